@@ -1,0 +1,3 @@
+from signscribe.cli import main
+
+main()

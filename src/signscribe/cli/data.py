@@ -1,0 +1,78 @@
+"""The commands that make corpora and keypoints."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from signscribe import corpora
+from signscribe.cli import options as shared
+from signscribe.cli.display import print_summary
+from signscribe.corpora.extraction import extract_corpus
+from signscribe.corpora.storage import METADATA_FILE
+from signscribe.errors import SignscribeError
+from signscribe.keypoints.extraction import DEFAULT_FPS, KeypointExtractor
+from signscribe.keypoints.files import extract_to_files
+
+extract = Typer(help="The slow steps for each video. They resume where they stopped.", no_args_is_help=True)
+
+
+def _of(kind: str, text: str, *names: str) -> Any:
+    return Option(*names, help=text, rich_help_panel=f"For {kind}", show_default=False)
+
+
+def prepare(
+    kind: Annotated[str, Argument(help=", ".join(corpora.KINDS))],
+    paths: Annotated[list[Path], Argument(metavar="SOURCE OUT", help="The synthetic corpus needs only OUT.")],
+    text_only: Annotated[bool, Option("--text-only", help="Take the annotations alone.")] = False,
+    layout: shared.Layout = None,
+    fps: shared.Fps = None,
+    aspect: shared.Aspect = None,
+    third_channel: shared.ThirdChannel = None,
+    keypoints: Annotated[
+        bool, Option("--keypoints", help="Store the videos' keypoints instead of the videos.")
+    ] = False,
+    face: shared.Face = False,
+    landmarker: shared.Landmarker = None,
+    split_by: Annotated[str | None, Option(help="For data without splits: signer, clip or none.")] = None,
+    skip_bad: shared.SkipBad = False,
+    shard: shared.Shard = None,
+    workers: shared.Workers = None,
+    overwrite: shared.Overwrite = False,
+    json: shared.Json = False,
+    encoding: Annotated[str | None, _of("manifest", "The text encoding, such as cp1251.")] = None,
+    features: Annotated[bool, _of("manifest", "The files are arrays of (frames, features).", "--features")] = False,
+    seed: Annotated[int | None, _of("synthetic", "Gives other signers and takes.")] = None,
+    language: Annotated[str | None, _of("synthetic", "en (the default) or ko.")] = None,
+    clips: Annotated[int | None, _of("synthetic", "How many clips; 1200 by default.")] = None,
+) -> None:
+    """Check the clips, and write them as a corpus."""
+    chosen = shared.given(**{name: value for name, value in locals().items() if name not in ("kind", "paths", "json")})
+    if len(paths) > 2:
+        raise SignscribeError(f"prepare takes one source and one output folder, not {len(paths)} paths.")
+    summary = corpora.prepare(kind, paths[0] if len(paths) == 2 else None, paths[-1], **chosen)
+    print_summary(summary, paths[-1], json)
+
+
+@extract.command(context_settings={"ignore_unknown_options": True})
+def keypoints(
+    sources: Annotated[list[Path], Argument(help="A corpus of video; or videos, and folders of videos or frames.")],
+    output: Annotated[Path, Argument(help="The new corpus; or a folder for .npz files, or one such file.")],
+    fps: Annotated[float, Option(help="How many frames of each second to look at.")] = DEFAULT_FPS,
+    face: shared.Face = False,
+    landmarker: shared.Landmarker = None,
+    skip_bad: shared.SkipBad = False,
+    shard: shared.Shard = None,
+    workers: shared.Workers = None,
+    overwrite: shared.Overwrite = False,
+) -> None:
+    """Find the signer's keypoints in video, on this machine."""
+    extractor = KeypointExtractor.create(landmarker, fps, face)
+    if len(sources) == 1 and (sources[0] / METADATA_FILE).exists():
+        options = {"skip_bad": skip_bad, "overwrite": overwrite, "shard": shard, "workers": workers}
+        print_summary(extract_corpus(corpora.Corpus(sources[0]), extractor, output, **options), output)
+    elif shard:
+        raise SignscribeError("--shard applies to a corpus. Make one with signscribe prepare, or divide the files.")
+    else:
+        for line in extract_to_files(sources, output, extractor, skip_bad, overwrite, workers):
+            print(line)

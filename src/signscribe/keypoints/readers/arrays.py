@@ -1,0 +1,83 @@
+"""NumPy arrays, in memory and as .npy or .npz files."""
+
+import zipfile
+import zlib
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from signscribe.errors import SignscribeError
+from signscribe.keypoints.clip import Keypoints
+from signscribe.keypoints.layouts import LAYOUTS, get_layout, layouts_of_size
+from signscribe.limits import MAX_ARRAY_BYTES, MAX_FPS, MAX_RECORDING_FRAMES, check_limit
+from signscribe.settings import Settings
+
+UNREADABLE_ARRAY = "not a whole NumPy file of plain numbers. Pickled objects are never read."
+UNREADABLE_ARRAY_ERRORS = (ValueError, TypeError, EOFError, MemoryError, TokenError, zipfile.BadZipFile, zlib.error)
+_ARRAY_KEYS = ("keypoints", "landmarks", "xy", "pose", "data")
+_CONFIDENCE_KEYS = ("confidence", "scores", "keypoint_scores")
+
+
+class ArrayFormat(Settings):
+    """What a bare array does not say about itself."""
+
+    layout: str | None = None
+    fps: float = Field(25.0, gt=0, le=MAX_FPS)
+    aspect: float = Field(1.0, gt=0)
+    """Width over height of the picture, for coordinates that are fractions of it."""
+    third_channel: Literal["depth", "confidence"] = "depth"
+    """Depth is dropped. Values alone cannot tell the two apart, so confidence has to be declared."""
+
+
+def from_array(array: Any, arrays: ArrayFormat, confidence: np.ndarray | None = None) -> Keypoints:
+    """Keypoints from (frames, points, 2 to 4), with an axis of one person, or flat as (frames, points × 2 or 3)."""
+    array = np.asarray(array)
+    if array.dtype.kind not in "fiu":
+        raise SignscribeError(f"the array holds {array.dtype}, not numbers.")
+    if array.ndim == 4 and array.shape[1] == 1:
+        array = array[:, 0]
+    layout = None if arrays.layout is None else get_layout(arrays.layout)
+    if array.ndim == 2 and layout is not None and array.shape[1] in (2 * len(layout), 3 * len(layout)):
+        array = array.reshape(len(array), len(layout), array.shape[1] // len(layout))
+    if array.ndim != 3 or array.shape[2] not in (2, 3, 4):
+        wanted = "points" if layout is None else len(layout)
+        raise SignscribeError(f"the array has the shape {array.shape}, where (frames, {wanted}, 2 or 3) is needed.")
+    if layout is None or len(layout) != array.shape[1]:
+        problem = "does not say its layout" if layout is None else f"does not fit the layout {layout}"
+        likely = layouts_of_size(array.shape[1])
+        cure = f"If it is {likely[0]}, say so" if likely else f"Name one of {', '.join(LAYOUTS)}, or list its points,"
+        raise SignscribeError(f"the array has {array.shape[1]} points and {problem}. {cure} with --layout (layout=).")
+    check_limit("the array", "the number of frames", len(array), MAX_RECORDING_FRAMES)
+    if confidence is None and arrays.third_channel == "confidence" and array.shape[2] > 2:
+        confidence = array[..., 2]
+    return Keypoints.create(array[..., :2] * np.float32([arrays.aspect, 1]), layout, arrays.fps, confidence)
+
+
+def read_array_file(path: Path, arrays: ArrayFormat) -> Keypoints:
+    try:
+        loaded = np.load(path, mmap_mode="r")
+        if isinstance(loaded, np.ndarray):
+            return from_array(loaded, arrays)
+        with loaded:
+            unpacked = sum(member.file_size for member in loaded.zip.infolist())
+            check_limit("the archive", "the unpacked size in bytes", unpacked, MAX_ARRAY_BYTES)
+            return _from_archive(loaded, arrays)
+    except SignscribeError:
+        raise
+    except UNREADABLE_ARRAY_ERRORS:
+        raise SignscribeError(UNREADABLE_ARRAY) from None
+
+
+def _from_archive(archive: Any, arrays: ArrayFormat) -> Keypoints:
+    names = archive.files if len(archive.files) == 1 else [key for key in _ARRAY_KEYS if key in archive]
+    if not names:
+        raise SignscribeError(f"it holds {', '.join(archive.files)}. Name the array of points 'keypoints'.")
+    declared: dict[str, Any] = {}
+    if "layout" in archive:  # a file that names its layout is no bare array, and its x and y are on one scale
+        declared |= {"layout": get_layout(archive["layout"].tolist()).name, "aspect": 1.0}
+    declared |= {key: archive[key].item() for key in ("fps", "aspect") if key in archive}
+    confidence = next((archive[key] for key in _CONFIDENCE_KEYS if key in archive), None)
+    return from_array(archive[names[0]], ArrayFormat.parse(arrays.model_dump() | declared), confidence)

@@ -1,0 +1,1 @@
+"""The models: one folder each, with their shared parts in `layers`."""

@@ -1,0 +1,79 @@
+"""Multi-head attention."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from signscribe.models.layers.cache import DecoderCache
+from signscribe.models.layers.dropout import Dropout
+from signscribe.models.layers.packing import Packing
+
+LinearFactory = Callable[[int, int], nn.Module]
+Memory = tuple[Tensor, Packing]
+
+
+class Attention(nn.Module):
+    def __init__(
+        self, width: int, heads: int, dropout: float = 0.0, linear: LinearFactory = nn.Linear, causal: bool = False
+    ) -> None:
+        super().__init__()
+        self.heads, self.causal = heads, causal
+        self.query, self.key, self.value, self.output = (linear(width, width) for _ in range(4))
+        self.dropout = Dropout(dropout)
+
+    def forward(
+        self,
+        hidden: Tensor,
+        packing: Packing,
+        memory: Memory | None = None,
+        cache: DecoderCache | None = None,
+        weights: list[Tensor] | None = None,
+    ) -> Tensor:
+        """Attend from `hidden` (tokens, width) to `memory`, or to itself.
+
+        `weights`, if given, receives the attention weights as (rows, heads, length, keys).
+        """
+        keys, values = self._keys_and_values(hidden, packing, memory, cache)
+        # The beams of a clip attend to one memory, so they line up as further queries of one row.
+        queries = self._split_heads(packing.unpack(self.query(hidden)).reshape(len(keys), -1, hidden.shape[-1]))
+        mask = self._mask(packing, memory, keys.shape[2])
+        # With dropout, the fused kernel falls back on a slower form of this same code, except on a GPU.
+        if weights is not None or (self.training and self.dropout.p and not hidden.is_cuda):
+            scores = (queries * queries.shape[-1] ** -0.5) @ keys.transpose(2, 3)
+            probabilities = (scores if mask is None else scores + torch.where(mask, 0.0, -1e30)).softmax(dim=-1)
+            attended = self.dropout(probabilities).to(values.dtype) @ values
+            if weights is not None:
+                weights.append(
+                    probabilities.transpose(1, 2).reshape(packing.rows, packing.length, self.heads, -1).transpose(1, 2)
+                )
+        else:
+            rate = self.dropout.p if self.training else 0.0
+            attended = nn.functional.scaled_dot_product_attention(queries, keys, values, mask, rate)
+        return self.output(packing.pack(attended.transpose(1, 2).reshape(packing.rows, packing.length, -1)))
+
+    def _keys_and_values(
+        self, hidden: Tensor, packing: Packing, memory: Memory | None, cache: DecoderCache | None
+    ) -> tuple[Tensor, ...]:
+        if cache is not None and self in cache.memory:
+            return cache.memory[self]
+        source, source_packing = memory or (hidden, packing)
+        both = tuple(self._split_heads(source_packing.unpack(layer(source))) for layer in (self.key, self.value))
+        if cache is not None and memory is not None:
+            both = cache.memory[self] = tuple(tensor.contiguous() for tensor in both)
+        elif cache is not None:
+            if self in cache.state:
+                both = tuple(torch.cat(pair, dim=2) for pair in zip(cache.state[self], both, strict=True))
+            cache.state[self] = both
+        return both
+
+    def _mask(self, packing: Packing, memory: Memory | None, keys: int) -> Tensor | None:
+        if self.causal:  # padding comes last, so no real position can see it
+            if packing.length == 1:
+                return None
+            return torch.ones(packing.length, keys, dtype=torch.bool, device=packing.device).tril(packing.offset)
+        mask = (packing if memory is None else memory[1]).mask
+        return None if mask is None else mask[:, None, None]
+
+    def _split_heads(self, padded: Tensor) -> Tensor:
+        return padded.unflatten(2, (self.heads, -1)).transpose(1, 2)

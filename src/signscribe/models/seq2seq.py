@@ -1,0 +1,175 @@
+"""What the encoder-decoder models share: teacher forcing, the loss, and the fit with `generate`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import GenerationMixin, PreTrainedConfig, PreTrainedModel
+from transformers.modeling_outputs import Seq2SeqLMOutput
+from transformers.utils import ModelOutput
+
+from signscribe.errors import SignscribeError
+from signscribe.models.layers.cache import DecoderCache
+from signscribe.models.layers.packing import Packing
+from signscribe.models.layers.transformer import AttentionWeights
+
+IGNORED_LABEL = -100
+DEFAULT_MAX_LENGTH = 128
+
+
+class SignSeq2SeqConfig(PreTrainedConfig):
+    """The token ids are those of `SignTokenizer`."""
+
+    vocab_size: int = 1000
+    label_smoothing: float = 0.0
+    is_encoder_decoder: bool = True
+    pad_token_id: int = 1
+    bos_token_id: int = 2
+    eos_token_id: int = 3
+    decoder_start_token_id: int = 2
+
+
+def check_heads(width: int, heads: int) -> None:
+    if heads < 1 or width < 1 or width % heads:
+        raise SignscribeError(f"hidden_size ({width}) must be a positive multiple of num_attention_heads ({heads}).")
+
+
+@dataclass
+class EncoderOutput(ModelOutput):
+    """`last_hidden_state` is (samples × batch, time, width), and `attention_mask` is (samples × batch, time)."""
+
+    last_hidden_state: Tensor | None = None
+    attention_mask: Tensor | None = None
+    attentions: tuple[Tensor, ...] | None = None
+    divergence: Tensor | None = None
+
+
+@dataclass
+class SignSeq2SeqOutput(Seq2SeqLMOutput):
+    """`loss_terms` holds the named parts of the loss, for logging, where it has several."""
+
+    loss_terms: dict[str, Tensor] | None = None
+
+
+class SignSeq2SeqModel(PreTrainedModel, GenerationMixin):
+    """A subclass has an `encoder` that returns an `EncoderOutput`, an `embedding`, a `decoder` and an `lm_head`."""
+
+    main_input_name = "input_features"
+    _input_embed_layer = "embedding"
+
+    def post_init(self) -> None:
+        super().post_init()
+        self.generation_config.max_length = DEFAULT_MAX_LENGTH
+
+    @property
+    def samples(self) -> int:
+        """How many random passes are averaged."""
+        return 1
+
+    def generate(self, *args: Any, **kwargs: Any) -> Any:
+        # A training batch holds the answer, which would otherwise be taken for a prompt.
+        if kwargs.pop("labels", None) is not None:
+            kwargs.pop("decoder_input_ids", None)
+        kwargs.pop("gloss_labels", None)
+        return super().generate(*args, **kwargs)
+
+    def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
+        shifted = labels.roll(1, dims=1)
+        shifted[:, 0] = self.config.decoder_start_token_id
+        return shifted.masked_fill(shifted == IGNORED_LABEL, self.config.pad_token_id)
+
+    def _decode(
+        self,
+        encoded: EncoderOutput,
+        labels: Tensor | None,
+        decoder_input_ids: Tensor | None,
+        cache: DecoderCache | None,
+        use_cache: bool | None = None,
+        output_attentions: bool | None = None,
+        num_items_in_batch: Tensor | int | None = None,
+        gloss_labels: Tensor | None = None,
+        **unused: Any,
+    ) -> SignSeq2SeqOutput:
+        if decoder_input_ids is None:
+            if labels is None:
+                raise SignscribeError("The model needs labels or decoder_input_ids. To translate, call generate.")
+            decoder_input_ids = self.prepare_decoder_input_ids_from_labels(labels)
+        if cache is None and use_cache:
+            cache = DecoderCache()
+        mask = self._decoder_mask(decoder_input_ids, labels) if cache is None else None
+        answers = packing = Packing(decoder_input_ids, mask, 0 if cache is None else cache.length)
+        if self.samples > 1:
+            decoder_input_ids = decoder_input_ids.repeat(self.samples, 1)
+            mask = None if mask is None else mask.repeat(self.samples, 1)
+            packing = Packing(decoder_input_ids, mask, answers.offset, self.samples)
+        weights = AttentionWeights([], []) if output_attentions else None
+        embedded = self._embed(packing.pack(decoder_input_ids))
+        hidden = self.decoder(embedded, packing, self._memory(encoded, cache), cache, weights)
+        # The projection is linear, so averaging before it equals averaging the logits.
+        logits = self._project(self._mean_of_samples(hidden))
+        loss = terms = None
+        if labels is not None:
+            labels = answers.pack(labels)
+            text_loss = nn.functional.cross_entropy(
+                logits.float(), labels, reduction="sum", label_smoothing=self.config.label_smoothing
+            )
+            tokens = (labels != IGNORED_LABEL).sum() if num_items_in_batch is None else num_items_in_batch
+            terms = {name: value / tokens for name, value in self._penalties(encoded, packing, gloss_labels).items()}
+            loss = text_loss / tokens + sum(terms.values())
+        if cache is not None:
+            cache.length += packing.length
+        return SignSeq2SeqOutput(
+            loss=loss,
+            logits=answers.unpack(logits),
+            cache=cache,
+            decoder_attentions=weights and tuple(map(self._mean_of_samples, weights.own)),
+            cross_attentions=weights and tuple(map(self._mean_of_samples, weights.cross)),
+            encoder_attentions=encoded.attentions,
+            loss_terms={name: value.detach() for name, value in terms.items()} if terms and self.training else None,
+        )
+
+    def _embed(self, token_ids: Tensor) -> Tensor:
+        return self.embedding(token_ids)
+
+    def _project(self, hidden: Tensor) -> Tensor:
+        return self.lm_head(hidden)
+
+    def _penalties(self, encoded: EncoderOutput, packing: Packing, gloss_labels: Tensor | None) -> dict[str, Tensor]:
+        """Further terms of the loss, each summed over the batch, so that accumulated batches add up."""
+        return {}
+
+    def _decoder_mask(self, decoder_input_ids: Tensor, labels: Tensor | None) -> Tensor | None:
+        if labels is None and not self.training:
+            return None
+        needed = decoder_input_ids != self.config.pad_token_id if labels is None else labels != IGNORED_LABEL
+        return needed.flip(1).cumsum(1).flip(1) > 0
+
+    def _memory(self, encoded: EncoderOutput, cache: DecoderCache | None) -> tuple[Tensor, Packing]:
+        if cache is not None and cache.encoded is not None:
+            return cache.encoded
+        assert encoded.last_hidden_state is not None
+        packing = Packing(encoded.last_hidden_state, encoded.attention_mask)
+        memory = packing.pack(encoded.last_hidden_state), packing
+        if cache is not None:
+            cache.encoded = memory
+        return memory
+
+    def _mean_of_samples(self, tensor: Tensor) -> Tensor:
+        return tensor if self.samples == 1 else tensor.unflatten(0, (self.samples, -1)).mean(dim=0)
+
+    @torch.no_grad()
+    def _init_weights(self, module: nn.Module) -> None:
+        # Weights that a checkpoint lacks stay uninitialised unless they are filled here.
+        if hasattr(module, "reset_parameters"):
+            module.reset_parameters()
+
+    @classmethod
+    def _supports_default_dynamic_cache(cls) -> bool:
+        return False
+
+    def _expand_inputs_for_generation(
+        self, expand_size: int = 1, is_encoder_decoder: bool = True, input_ids: Any = None, **model_kwargs: Any
+    ) -> tuple[Tensor, dict[str, Any]]:
+        """Repeat only the hypotheses for each beam: attention shares one copy of the encoder's output among them."""
+        return input_ids.repeat_interleave(expand_size, dim=0), model_kwargs

@@ -1,0 +1,57 @@
+"""Output that appears whole or not at all, and replaces nothing unasked."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from signscribe.errors import SignscribeError
+
+
+def check_free_file(path: Path, overwrite: bool) -> None:
+    if path.is_dir():
+        raise SignscribeError(f"{path} is a folder. Name a file.")
+    if path.exists() and not overwrite:
+        raise SignscribeError(f"{path} already exists. Choose another name, or pass --overwrite.")
+
+
+def check_free_folder(folder: Path, overwrite: bool, marker: str) -> None:
+    """Refuse an occupied folder. Even `overwrite` replaces only our own output, which holds the file `marker`."""
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    if not (folder / marker).is_file():
+        raise SignscribeError(f"{folder} already exists and is not an earlier output of this command. Choose another.")
+    if not overwrite:
+        raise SignscribeError(f"{folder} already exists. Choose another folder, or pass --overwrite.")
+
+
+def work_folder(folder: Path) -> Path:
+    """Where `folder` is built, and where an interrupted run is resumed from."""
+    folder = folder.resolve()
+    return folder.with_name(folder.name + ".partial")
+
+
+def move_into_place(finished: Path, folder: Path) -> None:
+    """Rename `finished` to `folder`. What was there is deleted only once its successor stands."""
+    folder = folder.resolve()
+    if not folder.exists():
+        finished.rename(folder)
+        return
+    aside = Path(tempfile.mkdtemp(prefix=f"{folder.name}.replaced-", dir=folder.parent))
+    folder.rename(aside / folder.name)
+    finished.rename(folder)
+    shutil.rmtree(aside)
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """Yield a scratch path with the same suffix, which becomes `path` if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.stem}.{os.getpid()}{path.suffix}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)

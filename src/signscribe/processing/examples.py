@@ -1,0 +1,75 @@
+"""A split of a corpus as a PyTorch dataset."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from torch.utils.data import Dataset
+
+from signscribe.errors import SignscribeError
+from signscribe.processing.inputs import describe
+from signscribe.processing.processor import SignProcessor, references_of
+
+_CACHED_FRAMES = 500_000
+
+
+class SignExamples(Dataset):
+    """Encoded examples with labels. With `augment`, each clip is drawn `augmentation_factor` times an epoch.
+
+    A draw depends only on the seed, the epoch and the index, so that a resumed run sees what an unbroken one would.
+    """
+
+    def __init__(
+        self, rows: Any, processor: SignProcessor, augment: bool = False, seed: int = 0, labelled: bool = True
+    ) -> None:
+        self.rows, self.inputs, self.augment, self.seed = rows, processor.inputs, augment, seed
+        self.epoch = 0
+        self.references = read_references(rows, processor.target) if labelled else []
+        # All text is tokenised now, because Kkma cannot start inside a data loader's worker.
+        texts = list(dict.fromkeys(text for references in self.references for text in references))
+        self._labels = dict(zip(texts, processor.tokenizer(texts)["input_ids"] if texts else [], strict=True))
+        self._loaded: dict[int, Any] = {}
+        self._room = _CACHED_FRAMES
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __len__(self) -> int:
+        return len(self.rows) * (self.inputs.augmentation_factor if self.augment else 1)
+
+    def __getitem__(self, index: int) -> dict[str, Any]:
+        if index >= len(self):
+            raise IndexError(index)
+        clip = int(index) % len(self.rows)
+        rng = np.random.default_rng([self.seed, self.epoch, int(index)]) if self.augment else None
+        example = self.inputs.encode(self._load(clip), rng)
+        if self.references:
+            choices = self.references[clip]
+            example["labels"] = np.array(self._labels[choices[rng.integers(len(choices)) if rng else 0]])
+        return example
+
+    def _load(self, clip: int) -> Any:
+        if clip in self._loaded:
+            return self._loaded[clip]
+        [loaded] = self.inputs.load([self.rows[clip]])
+        if len(loaded) <= self._room:
+            self._loaded[clip] = loaded
+            self._room -= len(loaded)
+        return loaded
+
+
+def read_references(rows: Any, target: str) -> Sequence[list[str]]:
+    """The right answers for each row of a `datasets.Dataset` or a list. A row without any is an error."""
+    if hasattr(rows, "select_columns"):
+        rows = rows.select_columns(
+            [name for name in ("id", "text", "references", "gloss") if name in rows.column_names]
+        )
+        rows = rows.to_list()
+    references = [references_of(row, target) for row in rows]
+    if not all(references):
+        unlabelled = describe(rows[references.index([])])
+        raise SignscribeError(
+            f"{references.count([])} of {len(references)} clips have no {target}, among them {unlabelled}. "
+            "Label them, leave them out, or change the setting target."
+        )
+    return references

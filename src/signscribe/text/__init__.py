@@ -1,0 +1,1 @@
+"""Text: reading it from files, and Korean morphemes."""

@@ -1,0 +1,1 @@
+"""Training from recipes, and evaluation on a corpus."""

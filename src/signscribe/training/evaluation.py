@@ -1,0 +1,59 @@
+"""`evaluate`: a model's scores on a split of a corpus."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from tqdm.auto import tqdm
+
+from signscribe.corpora import Corpus
+from signscribe.corpora.extraction import with_keypoints
+from signscribe.metrics import Scorer
+from signscribe.metrics.protocols import get_convention
+from signscribe.pipelines import load_pipeline
+from signscribe.processing.examples import read_references
+from signscribe.processing.inputs import Inputs
+from signscribe.processing.keypoint_inputs import KeypointInputs
+
+_ROWS_AT_ONCE = 256
+
+
+def evaluate(
+    model: str | os.PathLike,
+    corpus: str | os.PathLike,
+    split: str = "test",
+    protocol: str = "plain",
+    landmarker: str | Path | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Translate a split through the pipeline, and score it. `options` are the pipeline's.
+
+    Returns:
+        The scores with their `intervals` and the table of `signers`, and the `hypotheses` by clip id.
+    """
+    data = Corpus(corpus)
+    split = data.check_split(split)
+    translate = load_pipeline(model)
+    inputs, target = translate.processor.inputs, translate.processor.target
+    get_convention(protocol, target)
+    rows = readable_corpus(data, inputs, landmarker).split(split, inputs.columns)
+    references = read_references(rows, target)
+    texts: list[str] = []
+    with tqdm(total=len(rows), unit="clip", desc="Translating", leave=False) as progress:
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            chunk = rows.select(range(start, min(start + _ROWS_AT_ONCE, len(rows))))
+            texts += [result["text"] for result in translate(chunk, **options)]
+            progress.update(len(chunk))
+    ids = rows["id"][:] if "id" in rows.column_names else map(str, range(len(rows)))
+    report = Scorer(texts, references, protocol, target).report(
+        rows["signer"][:] if "signer" in rows.column_names else None
+    )
+    provenance = {"split": split, "synthetic": data.metadata.get("synthetic", False)}
+    return report | provenance | {"hypotheses": dict(zip(ids, texts, strict=True))}
+
+
+def readable_corpus(corpus: Corpus, inputs: Inputs, landmarker: str | Path | None) -> Corpus:
+    """The corpus itself or, where a keypoint model meets a corpus of video, its keypoints."""
+    if isinstance(inputs, KeypointInputs) and "video" in corpus.columns and "keypoints" not in corpus.columns:
+        return with_keypoints(corpus, inputs.extractor(landmarker))
+    return corpus

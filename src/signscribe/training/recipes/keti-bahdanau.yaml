@@ -1,0 +1,4 @@
+# Ko et al. (2018): the GRU with Bahdanau attention.
+extends: keti-luong
+model:
+  architecture: bahdanau

@@ -1,0 +1,4 @@
+# Ko et al. (2018): the GRU without attention.
+extends: keti-luong
+model:
+  architecture: vanilla

@@ -1,0 +1,187 @@
+"""Frames of a video file or a folder of pictures: upright, with square pixels, and timed by their timestamps."""
+
+import io
+import math
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from signscribe import limits
+from signscribe.errors import SignscribeError
+from signscribe.video.sources import frame_files
+
+LazyFrame = tuple[float, Callable[[], np.ndarray]]
+"""A frame's time in seconds, and a function that converts it, so that skipped frames cost only their decoding."""
+
+# Playlists and the like are left out: they would make FFmpeg open other files or addresses.
+_FORMATS = "mov,avi,mpegts,matroska,mpeg,asf,flv,gif"
+_TIME_TOLERANCE = 1e-3
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    frames: int
+    fps: float
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class Video:
+    """A video, or its stretch from `start` to `end` seconds. `folder_fps` is the rate of a folder of pictures."""
+
+    source: Path | bytes
+    start: float | None = None
+    end: float | None = None
+    folder_fps: float = 25.0
+    name: str = ""
+
+    def __str__(self) -> str:
+        return self.name or (str(self.source) if isinstance(self.source, Path) else "the video")
+
+    @property
+    def is_folder(self) -> bool:
+        return isinstance(self.source, Path) and self.source.is_dir()
+
+    def info(self, max_seconds: float = limits.MAX_RECORDING_SECONDS) -> VideoInfo:
+        """Decode every frame, so that the count and rate are true whatever the header declares."""
+        frames = self._timed_frames(max_seconds)
+        first_time, convert = next(frames)
+        height, width = convert().shape[:2]
+        times = [first_time, *(time for time, _ in frames)]
+        span = times[-1] - times[0]
+        return VideoInfo(len(times), (len(times) - 1) / span if span > 0 else self.folder_fps, width, height)
+
+    def frames(self, fps: float, max_seconds: float = limits.MAX_RECORDING_SECONDS) -> Iterator[np.ndarray]:
+        """RGB pictures (height, width, 3), `fps` to the second: for each tick, the frame nearest in time.
+
+        A frame that serves several ticks is yielded as the same object each time.
+        """
+        frames = self._timed_frames(max_seconds)
+        origin, convert = next(frames)
+        previous, gap, tick = 0.0, 0.0, 0
+        for time, next_convert in chain(frames, [(math.inf, convert)]):
+            if math.isfinite(time):
+                gap = time - origin - previous
+                reach = previous + gap / 2 + 1e-6
+            else:
+                reach = max(previous + gap - _TIME_TOLERANCE, 1e-6)
+            picture = convert() if tick < reach * fps else None
+            while picture is not None and tick < reach * fps:
+                yield picture
+                tick += 1
+            previous, convert = time - origin, next_convert
+
+    def _timed_frames(self, max_seconds: float = limits.MAX_RECORDING_SECONDS) -> Iterator[LazyFrame]:
+        start, end = self.start or 0.0, math.inf if self.end is None else self.end
+        latest = -math.inf
+        for time, convert in self._pictures(max_seconds) if self.is_folder else self._decoded(max_seconds):
+            if time >= end - _TIME_TOLERANCE:
+                break
+            if time >= start - _TIME_TOLERANCE:
+                limits.check_limit(self, "the length in seconds", time - start, max_seconds)
+                latest = max(latest, time)
+                yield latest, convert
+        if latest == -math.inf:
+            stretch = "" if self.start is None and self.end is None else f" between {start:g} and {end:g} seconds"
+            raise SignscribeError(f"{self}: there are no frames{stretch}.")
+
+    def _check_length(self, seconds: float, max_seconds: float) -> None:
+        length = min(seconds, self.end or math.inf) - (self.start or 0)
+        limits.check_limit(self, "the length in seconds", length, max_seconds)
+
+    def _pictures(self, max_seconds: float) -> Iterator[LazyFrame]:
+        assert isinstance(self.source, Path)
+        files = frame_files(self.source)
+        self._check_length(len(files) / self.folder_fps, max_seconds)
+        size = _read_picture(files[0]).shape if files else None
+        for index, path in enumerate(files):
+            yield index / self.folder_fps, partial(_read_picture, path, size)
+
+    def _decoded(self, max_seconds: float) -> Iterator[LazyFrame]:
+        import av
+
+        with self._opened() as container:
+            if not container.streams.video:
+                raise SignscribeError(f"{self}: the file has no video track.")
+            stream = container.streams.best("video")
+            codec = stream.codec_context
+            if codec is None:
+                raise SignscribeError(f"{self}: its video codec is not supported. Convert it to H.264.")
+            limits.check_limit(self, "the pixels in a frame", codec.width * codec.height, limits.MAX_FRAME_PIXELS)
+            self._check_length((container.duration or 0) / av.time_base, max_seconds)
+            codec.options = {"max_pixels": str(limits.MAX_FRAME_PIXELS)}
+            first_pts = stream.start_time or 0
+            if self.start and self.start > 2:
+                # Transport streams seek imprecisely, so land well before the start.
+                container.seek(first_pts + int((self.start - 2) / stream.time_base), stream=stream)
+            origin, step = float(first_pts * stream.time_base), 1 / float(stream.guessed_rate or self.folder_fps)
+            pixel_aspect = float(stream.sample_aspect_ratio or 1)
+            # AVI stores no presentation times, and FFmpeg's guesses come in decoding order.
+            timed_by_decoding = container.format.name == "avi"
+            time = -step
+            for frame in _deinterlaced(container.decode(stream), stream):
+                stamp = frame.dts if timed_by_decoding else frame.pts
+                time = time + step if stamp is None else float(stamp * frame.time_base) - origin
+                yield time, partial(_upright_rgb, frame, pixel_aspect)
+
+    @contextmanager
+    def _opened(self) -> Iterator[Any]:
+        import av
+
+        if isinstance(self.source, Path):
+            limits.check_file(self.source, limits.MAX_VIDEO_BYTES)
+        file = io.BytesIO(self.source) if isinstance(self.source, bytes) else str(self.source.absolute())
+        try:
+            with av.open(file, options={"format_whitelist": _FORMATS}) as container:
+                yield container
+        except av.FFmpegError as error:
+            raise SignscribeError(
+                f"{self}: not a readable video ({error.strerror}). It may be damaged or only partly copied."
+            ) from None
+
+
+def _deinterlaced(frames: Iterable[Any], stream: Any) -> Iterator[Any]:
+    import av
+
+    graph = None
+    for frame in chain(frames, [None]):
+        if graph is None and frame is not None and frame.interlaced_frame:
+            graph = av.filter.Graph()
+            source = graph.add_buffer(
+                width=frame.width, height=frame.height, format=frame.format, time_base=stream.time_base
+            )
+            graph.link_nodes(source, graph.add("bwdif", "mode=send_frame"), graph.add("buffersink")).configure()
+        if graph is not None:
+            graph.push(frame)
+            try:
+                while True:
+                    yield graph.pull()
+            except (av.BlockingIOError, av.EOFError):
+                continue
+        elif frame is not None:
+            yield frame
+
+
+def _upright_rgb(frame: Any, pixel_aspect: float) -> np.ndarray:
+    picture = frame.to_ndarray(format="rgb24", width=max(1, round(frame.width * pixel_aspect)), height=frame.height)
+    return np.ascontiguousarray(np.rot90(picture, round(frame.rotation / 90)))
+
+
+def _read_picture(path: Path, expected_shape: tuple[int, ...] | None = None) -> np.ndarray:
+    try:
+        with Image.open(path) as image:
+            limits.check_limit(path, "the pixels in a frame", image.width * image.height, limits.MAX_FRAME_PIXELS)
+            picture = np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
+    except (OSError, Image.DecompressionBombError) as error:
+        raise SignscribeError(f"{path}: not a readable picture ({error}).") from None
+    if expected_shape not in (None, picture.shape):
+        raise SignscribeError(f"{path}: its size differs from that of the folder's first frame.")
+    return picture
