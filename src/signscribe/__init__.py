@@ -10,29 +10,46 @@ if TYPE_CHECKING:
     from signscribe.corpora import Corpus, prepare
     from signscribe.keypoints import Keypoints, read_keypoints
     from signscribe.metrics import Scorer, load_metric
+    from signscribe.models.ensemble import SignEnsembleConfig, SignEnsembleForConditionalGeneration
     from signscribe.models.keypoint_seq2seq import KeypointSeq2SeqConfig, KeypointSeq2SeqForConditionalGeneration
+    from signscribe.models.layers.fusion import CrossModalFusion, SumFusion
+    from signscribe.models.stochastic_transformer import (
+        StochasticTransformerConfig,
+        StochasticTransformerForConditionalGeneration,
+    )
     from signscribe.processing import SignDataCollator, SignExamples, SignProcessor, SignTokenizer
+    from signscribe.training.derived import compress, ensemble
     from signscribe.training.evaluation import evaluate
     from signscribe.training.run import train
+    from signscribe.training.scoring import score
     from signscribe.training.trainer import SignTrainer
 
 __version__ = "0.1.0"
 __all__ = [
     "Corpus",
+    "CrossModalFusion",
     "KeypointSeq2SeqConfig",
     "KeypointSeq2SeqForConditionalGeneration",
     "Keypoints",
     "Scorer",
     "SignDataCollator",
+    "SignEnsembleConfig",
+    "SignEnsembleForConditionalGeneration",
     "SignExamples",
     "SignProcessor",
     "SignTokenizer",
     "SignTrainer",
     "SignscribeError",
+    "StochasticTransformerConfig",
+    "StochasticTransformerForConditionalGeneration",
+    "SumFusion",
+    "compress",
+    "ensemble",
     "evaluate",
     "load_metric",
     "prepare",
     "read_keypoints",
+    "score",
     "train",
 ]
 
@@ -41,11 +58,16 @@ _HOMES = (
     "keypoints",
     "processing",
     "models.keypoint_seq2seq",
+    "models.stochastic_transformer",
+    "models.ensemble",
+    "models.layers.fusion",
     "corpora",
     "metrics",
+    "training.scoring",
     "training.evaluation",
     "training.trainer",
     "training.run",
+    "training.derived",
 )
 
 

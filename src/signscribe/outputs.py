@@ -33,6 +33,14 @@ def work_folder(folder: Path) -> Path:
     return folder.with_name(folder.name + ".partial")
 
 
+def claim_work_folder(folder: Path, marker: str) -> None:
+    """Create the folder with the file `marker`. It will be deleted in the end, so it must not be the user's own."""
+    if folder.exists() and any(folder.iterdir()) and not (folder / marker).exists():
+        raise SignscribeError(f"{folder} is in the way: unfinished work is kept under that name. Move it.")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / marker).touch()
+
+
 def move_into_place(finished: Path, folder: Path) -> None:
     """Rename `finished` to `folder`. What was there is deleted only once its successor stands."""
     folder = folder.resolve()
@@ -55,3 +63,15 @@ def whole_file(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def whole_folder(folder: Path) -> Iterator[Path]:
+    """Yield a scratch folder, which becomes `folder` if the block ends well."""
+    scratch = folder.resolve().with_name(f".{folder.resolve().name}.{os.getpid()}")
+    scratch.mkdir(parents=True)
+    try:
+        yield scratch
+        move_into_place(scratch, folder)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)

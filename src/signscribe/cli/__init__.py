@@ -5,7 +5,7 @@ import sys
 import typer
 from transformers.utils import logging
 
-from signscribe.cli import data, demo, models
+from signscribe.cli import data, demo, models, reports
 from signscribe.errors import SignscribeError
 
 app = typer.Typer(
@@ -18,6 +18,10 @@ app.command()(models.train)
 app.command()(models.evaluate)
 # Names of clips often begin with a hyphen.
 app.command(context_settings={"ignore_unknown_options": True})(models.translate)
+app.command(context_settings={"ignore_unknown_options": True})(reports.inspect)
+app.command()(reports.score)
+app.command()(models.ensemble)
+app.command()(models.compress)
 
 
 def main(arguments: list[str] | None = None) -> None:

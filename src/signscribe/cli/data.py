@@ -42,6 +42,16 @@ def prepare(
     json: shared.Json = False,
     encoding: Annotated[str | None, _of("manifest", "The text encoding, such as cp1251.")] = None,
     features: Annotated[bool, _of("manifest", "The files are arrays of (frames, features).", "--features")] = False,
+    items: Annotated[str | None, _of("keti and aihub", "KETI's words, sentences or both (the default).")] = None,
+    views: Annotated[list[str] | None, _of("keti and aihub", "Such as front or left,right; by default all.")] = None,
+    responders: Annotated[bool, _of("keti and aihub", "Also take KETI's responder clips.", "--responders")] = False,
+    test_signers: Annotated[list[str] | None, _of("keti and aihub", "KETI's signer IDs, such as 9,10.")] = None,
+    gksl: Annotated[Path | None, _of("keti and aihub", "GKSL3k_original.csv, for glosses and paraphrases.")] = None,
+    media: Annotated[Path | None, _of("keti and elan", "The folder of the recordings, if they lie elsewhere.")] = None,
+    tier: Annotated[str | None, _of("elan", "The tier of sentences.")] = None,
+    gloss_tiers: Annotated[list[str] | None, _of("elan", "A tier of glosses; may be repeated.", "--gloss-tier")] = None,
+    join: Annotated[list[Path] | None, _of("signjoey", "Further files, joined along the feature axis.")] = None,
+    flow: Annotated[Path | None, _of("signjoey", "Files with the same clips' flow features.")] = None,
     seed: Annotated[int | None, _of("synthetic", "Gives other signers and takes.")] = None,
     language: Annotated[str | None, _of("synthetic", "en (the default) or ko.")] = None,
     clips: Annotated[int | None, _of("synthetic", "How many clips; 1200 by default.")] = None,
@@ -67,6 +77,7 @@ def keypoints(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Find the signer's keypoints in video, on this machine."""
+    shared.refuse_unknown_options([*sources, output])
     extractor = KeypointExtractor.create(landmarker, fps, face)
     if len(sources) == 1 and (sources[0] / METADATA_FILE).exists():
         options = {"skip_bad": skip_bad, "overwrite": overwrite, "shard": shard, "workers": workers}

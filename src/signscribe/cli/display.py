@@ -33,7 +33,7 @@ def print_summary(summary: Mapping[str, Any] | None, output: Path, as_json: bool
     if as_json:
         print_json(summary or {"finished": False})
     elif summary is None:
-        print(f"This shard is done. The last one to end writes {output}.")
+        print(f"This shard is done. {output} is there once all of them are.")
     else:
         print_table(summary_rows(summary))
         for line in (*summary_remarks(summary), *(f"  {describe_skipped(clip)}" for clip in summary["skipped"])):
@@ -44,6 +44,8 @@ def print_summary(summary: Mapping[str, Any] | None, output: Path, as_json: bool
 def print_scores(report: Mapping[str, Any]) -> None:
     origin = " of a synthetic corpus" if report.get("synthetic") else ""
     print(f"{report['clips']:,} clips{origin}, {report['target']}, protocol {report['protocol']}")
+    if "absent_hypotheses" in report:
+        print(f"The CTM has no line for {report['absent_hypotheses']} of them, which are scored as empty.")
     rows = [["", "score", "95% interval"]]
     rows += [
         [key, f"{report[key]:.2f}", f"{low:.2f} to {high:.2f}"] for key, (low, high) in report["intervals"].items()

@@ -35,8 +35,7 @@ def train(
     if json:
         print_json(results)
         return
-    if scores := results["validation"]:
-        print("Validation: " + ", ".join(f"{key} {scores[key]:.2f}" for key in ("accuracy", "bleu4", "chrf", "wer")))
+    _print_validation(results)
     print(f"Wrote {output} ({results['weights']}).")
 
 
@@ -78,6 +77,7 @@ def translate(
     landmarker: shared.Landmarker = None,
 ) -> None:
     """Translate clips, and print a line for each."""
+    shared.refuse_unknown_options(inputs)
     options = shared.given(num_beams=num_beams, batch_size=batch_size, landmarker=landmarker)
     options |= shared.given(layout=layout, fps=fps, aspect=aspect, third_channel=third_channel)
     results = [
@@ -90,3 +90,38 @@ def translate(
         print_json(results[0] if len(results) == 1 else {"results": results})
     else:
         print("\n".join(result["text"] for result in results))
+
+
+def ensemble(
+    models: Annotated[list[str], Argument(help="Two or more models trained on one corpus.")],
+    output: Path,
+    corpus: Annotated[
+        Path | None, Option(help="Choose the beam size and length penalty on its validation split.")
+    ] = None,
+    overwrite: shared.Overwrite = False,
+) -> None:
+    """Save several models as one that averages their logits."""
+    results = signscribe.ensemble(models, output, corpus, overwrite)
+    _print_validation(results)
+    print(f"Wrote {output} ({results['members']} members).")
+
+
+def compress(
+    model: Model,
+    output: Path,
+    extra_bits: Annotated[int, Option(min=0, max=8, help="Round more finely than the posterior asks for.")] = 0,
+    overwrite: shared.Overwrite = False,
+    json: shared.Json = False,
+) -> None:
+    """Save a Stochastic Transformer with its weights rounded and packed."""
+    sizes = signscribe.compress(model, output, extra_bits, overwrite)
+    if json:
+        print_json(sizes)
+    else:
+        share = sizes["bytes"] / sizes["fp32_mean_weight_bytes"]
+        print(f"Wrote {output}: {sizes['bytes'] / 1e6:.2f} MB, {share:.1%} of the mean weights as 32-bit floats.")
+
+
+def _print_validation(results: dict) -> None:
+    if scores := results["validation"]:
+        print("Validation: " + ", ".join(f"{key} {scores[key]:.2f}" for key in ("accuracy", "bleu4", "chrf", "wer")))

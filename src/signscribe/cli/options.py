@@ -1,9 +1,12 @@
 """Options that several commands share."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
+
+from signscribe.errors import SignscribeError
 
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier output.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
@@ -18,6 +21,13 @@ Layout = Annotated[str | None, Option(help="The layout of bare arrays: a name, o
 Fps = Annotated[float | None, Option(help="The frame rate of arrays, OpenPose files and folders of frames.")]
 Aspect = Annotated[float | None, Option(help="Width over height, where coordinates are fractions of the picture.")]
 ThirdChannel = Annotated[str | None, Option(help="What an array's third channel is: depth or confidence.")]
+
+
+def refuse_unknown_options(names: Iterable[object]) -> None:
+    """Names of clips often begin with a hyphen, so these commands take any word for a path. Not one like --typo."""
+    for name in map(str, names):
+        if name.startswith("--") and not Path(name).exists():
+            raise SignscribeError(f"{name}: no such option, and no such file.")
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -10,7 +10,9 @@ from signscribe.corpora.summary import summary_rows
 
 def dataset_card(metadata: Mapping[str, Any]) -> str:
     """The card holds counts only: no label, signer's name or local path."""
-    files = [{"split": split, "path": f"data/{split}-*.parquet"} for split in metadata["summary"]["splits"]]
+    # `datasets` keys its cache by the folder's name and these patterns, so they have to change with the contents.
+    ending = f"{metadata['fingerprint']}.parquet"
+    files = [{"split": split, "path": f"data/{split}-*-{ending}"} for split in metadata["summary"]["splits"]]
     header = {
         "configs": [{"config_name": "default", "data_files": files}],
         "tags": ["sign-language", "signscribe", *(["synthetic"] if metadata["synthetic"] else [])],

@@ -12,7 +12,6 @@ from signscribe.corpora.records import Annotations, Record
 from signscribe.corpora.storage import LABEL_COLUMNS, METADATA_FILE
 from signscribe.corpora.writing import write_corpus
 from signscribe.errors import SignscribeError
-from signscribe.keypoints import ArrayFormat
 from signscribe.keypoints.extraction import KeypointExtractor
 from signscribe.video import Video
 
@@ -53,7 +52,7 @@ def extract_corpus(corpus: Corpus, extractor: KeypointExtractor, output: Path, *
                     )
     metadata = corpus.metadata
     annotations = Annotations(records, credit=metadata.get("credit", ""), synthetic=metadata.get("synthetic", False))
-    return write_corpus(annotations, ClipReader(("keypoints",), ArrayFormat(), extractor), output, **options)
+    return write_corpus(annotations, ClipReader(("keypoints",), corpus.arrays, extractor), output, **options)
 
 
 def with_keypoints(corpus: Corpus, extractor: KeypointExtractor) -> Corpus:

@@ -6,11 +6,16 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
+from signscribe.corpora.aihub import read_aihub
 from signscribe.corpora.clips import ClipReader
+from signscribe.corpora.elan import read_elan
+from signscribe.corpora.keti import read_keti
 from signscribe.corpora.manifest import read_manifest
+from signscribe.corpora.phoenix import read_phoenix2014, read_phoenix2014_si5, read_phoenix2014t
 from signscribe.corpora.records import Annotations, Record
+from signscribe.corpora.signjoey import read_signjoey
 from signscribe.corpora.splitting import SplitBy, assign_splits
 from signscribe.corpora.storage import METADATA_FILE
 from signscribe.corpora.synthetic import generate_annotations
@@ -23,6 +28,13 @@ from signscribe.outputs import check_free_folder
 
 KINDS: dict[str, Callable[..., Annotations]] = {
     "manifest": read_manifest,
+    "keti": read_keti,
+    "aihub": read_aihub,
+    "phoenix2014": read_phoenix2014,
+    "phoenix2014-si5": read_phoenix2014_si5,
+    "phoenix2014t": read_phoenix2014t,
+    "signjoey": read_signjoey,
+    "elan": read_elan,
     "synthetic": generate_annotations,
 }
 
@@ -39,7 +51,7 @@ def prepare(
     third_channel: str = "depth",
     keypoints: bool = False,
     face: bool = False,
-    landmarker: str | os.PathLike | None = None,
+    landmarker: str | Path | None = None,
     split_by: SplitBy | None = None,
     skip_bad: bool = False,
     overwrite: bool = False,
@@ -53,8 +65,11 @@ def prepare(
     """
     if kind not in KINDS:
         raise unknown_name("kind of corpus", kind, KINDS)
+    if split_by not in (None, *get_args(SplitBy)):
+        raise unknown_name("way to split", str(split_by), get_args(SplitBy))
     output = Path(output)
-    check_free_folder(output, overwrite, METADATA_FILE)
+    if shard is None:  # fail before the slow reading of annotations
+        check_free_folder(output, overwrite, METADATA_FILE)
     described = {
         "layout": layout and get_layout(layout).name,
         "fps": fps,
@@ -75,7 +90,7 @@ def prepare(
     columns, has_video = ((), False) if text_only else _input_columns(annotations, keypoints)
     extractor = None
     if has_video and "keypoints" in columns:
-        extractor = KeypointExtractor.create(landmarker and Path(landmarker), DEFAULT_FPS, face)
+        extractor = KeypointExtractor.create(landmarker, DEFAULT_FPS, face)
     return write_corpus(
         annotations, ClipReader(columns, arrays, extractor), output, skip_bad, overwrite, shard, workers
     )

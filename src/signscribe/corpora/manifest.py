@@ -24,7 +24,7 @@ def read_manifest(
 
     Args:
         features: the files hold arrays of (frames, features), not keypoints.
-        encoding: the text encoding, if it is not UTF-8, UTF-16, CP949 or Windows-1252.
+        encoding: the text encoding, where it is not to be detected.
     """
     if source.is_dir():
         raise SignscribeError(f"{source} is a folder. Name the manifest file itself.")

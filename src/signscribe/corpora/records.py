@@ -70,7 +70,7 @@ class Annotations:
 
 def _state(source: object) -> object:
     if isinstance(source, np.ndarray):
-        return source.shape, hashlib.sha1(np.ascontiguousarray(source)).hexdigest()
+        return source.shape, hashlib.sha1(source.tobytes()).hexdigest()
     if not isinstance(source, Path):
         return source
     try:

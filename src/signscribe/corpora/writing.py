@@ -20,10 +20,11 @@ from signscribe.corpora.records import SPLITS, Annotations, Record
 from signscribe.corpora.storage import FORMAT_VERSION, METADATA_FILE, write_rows
 from signscribe.corpora.summary import Summarizer
 from signscribe.errors import SetupError, SignscribeError
-from signscribe.outputs import check_free_folder, move_into_place, whole_file, work_folder
+from signscribe.outputs import check_free_folder, claim_work_folder, move_into_place, whole_file, work_folder
 from signscribe.workers import parallel_map
 
 _LISTED_PROBLEMS = 50
+_WORK_MARKER = "preparing"
 
 
 @dataclass(frozen=True)
@@ -75,12 +76,15 @@ def write_corpus(
     workers: int | None = None,
 ) -> dict[str, Any] | None:
     """Write the corpus and return its summary, or None if it is waiting for other shards."""
-    check_free_folder(output, overwrite, METADATA_FILE)
     index, count = _parse_shard(shard)
     records, duplicates = _with_unique_ids(annotations.records)
     folder = work_folder(output)
     parts = _divide(records, reader, folder)
     own = parts[index::count]
+    if shard and _is_made_of(output, parts):  # a shard with nothing to do may start after the others have finished
+        return None
+    check_free_folder(output, overwrite, METADATA_FILE)
+    claim_work_folder(folder, _WORK_MARKER)
     remaining = [part for part in own if not part.report_file.exists()]
     total, left = (sum(len(part.records) for part in group) for group in (own, remaining))
     with tqdm(total=total, initial=total - left, unit="clip", desc="Preparing", leave=False) as progress:
@@ -90,13 +94,18 @@ def write_corpus(
         for done in results if in_workers else map(Part.write, remaining):
             progress.update(done)
     with FileLock(folder / "finishing.lock"):
-        if not all(part.report_file.exists() for part in parts):
-            if not any((folder / "data").glob("*")):  # another shard has just finished the corpus
-                shutil.rmtree(folder, ignore_errors=True)
+        if shard and _is_made_of(output, parts):
+            shutil.rmtree(folder, ignore_errors=True)
             return None
-        summary = _summarize(parts, skip_bad) | {"duplicate_ids": duplicates, "notes": annotations.notes}
+        if not all(part.report_file.exists() for part in parts):
+            return None
+        summary: dict[str, Any] = _summarize(parts, skip_bad) | {
+            "duplicate_ids": duplicates,
+            "notes": annotations.notes,
+        }
         metadata = {
             "format_version": FORMAT_VERSION,
+            "fingerprint": _fingerprint(parts),
             "columns": reader.columns,
             "arrays": reader.arrays.model_dump(),
             "synthetic": annotations.synthetic,
@@ -107,6 +116,15 @@ def write_corpus(
         _finish(parts, metadata, output)
     shutil.rmtree(folder, ignore_errors=True)
     return summary
+
+
+def _fingerprint(parts: list[Part]) -> str:
+    return hashlib.sha1(" ".join(part.name for part in parts).encode()).hexdigest()[:16]
+
+
+def _is_made_of(output: Path, parts: list[Part]) -> bool:
+    metadata = output / METADATA_FILE
+    return metadata.is_file() and json.loads(metadata.read_bytes()).get("fingerprint") == _fingerprint(parts)
 
 
 def _parse_shard(shard: str | None) -> tuple[int, int]:
@@ -186,10 +204,11 @@ def _finish(parts: list[Part], metadata: dict[str, Any], output: Path) -> None:
     (finished / "data").mkdir(parents=True)
     for part in parts:
         if any("problem" not in facts for facts in json.loads(part.report_file.read_text())):
+            final = finished / "data" / f"{part.name.rpartition('-')[0]}-{metadata['fingerprint']}.parquet"
             try:
-                (finished / "data" / part.data_file.name).hardlink_to(part.data_file)
+                final.hardlink_to(part.data_file)
             except OSError:  # some file systems have no hard links
-                shutil.copy(part.data_file, finished / "data")
+                shutil.copy(part.data_file, final)
     (finished / METADATA_FILE).write_text(json.dumps(metadata, indent=1, ensure_ascii=False), encoding="utf-8")
     (finished / "README.md").write_text(dataset_card(metadata), encoding="utf-8")
     move_into_place(finished, output)

@@ -69,9 +69,13 @@ class Keypoints:
     def seconds(self) -> float:
         return len(self) / self.fps
 
+    @property
+    def nbytes(self) -> int:
+        return self.xy.nbytes + self.confidence.nbytes
+
     def seen(self, part: str) -> np.ndarray:
         """(frames,): whether any point of `body`, `face`, `left_hand` or `right_hand` is there."""
-        return (self.confidence[:, self.layout.parts.get(part, [])] > 0).any(axis=1)
+        return np.asarray((self.confidence[:, self.layout.parts.get(part, [])] > 0).any(axis=1))
 
     def cut(self, start: float | None, end: float | None) -> "Keypoints":
         """The frames from `start` up to `end`, in seconds."""

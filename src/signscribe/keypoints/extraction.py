@@ -70,7 +70,7 @@ class KeypointExtractor:
                     continue
                 image = mediapipe.Image(mediapipe.ImageFormat.SRGB, picture)
                 result = landmarker.detect_for_video(image, round(1000 * len(frames) / self.fps))
-                frames.append(self._points(result) * np.float32([picture.shape[1] / picture.shape[0], 1, 1]))
+                frames.append(self._points(result) * [picture.shape[1] / picture.shape[0], 1, 1])
                 previous = picture
         values = np.stack(frames)
         return Keypoints.create(values[..., :2], self.layout, self.fps, values[..., 2])
@@ -122,7 +122,7 @@ def _download_landmarker() -> str:
     try:
         return cached if isinstance(cached, str) else hf_hub_download(LANDMARKER_REPOSITORY, LANDMARKER_FILE)
     except OSError as error:
-        raise SignscribeError(
+        raise SetupError(
             f"MediaPipe's model could not be downloaded ({type(error).__name__}). Fetch {LANDMARKER_FILE} from the "
             f"Hub repository {LANDMARKER_REPOSITORY}, and name it with --landmarker or SIGNSCRIBE_LANDMARKER."
         ) from None

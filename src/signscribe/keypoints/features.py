@@ -12,15 +12,17 @@ from signscribe.errors import SignscribeError
 from signscribe.keypoints.readers.arrays import UNREADABLE_ARRAY, UNREADABLE_ARRAY_ERRORS
 
 
-def read_features(source: Any, frames: slice = slice(None)) -> np.ndarray:
-    """(frames, features) as float32, from an array, a .npy file or the bytes of one."""
+def read_features(source: Any, frames: slice = slice(None), key: str = "features") -> np.ndarray:
+    """(frames, features) as float32, from an array, a .npy file or its bytes, or the array `key` of an .npz file."""
     name = f"{source}: " if isinstance(source, str | os.PathLike) else ""
     if name:
         limits.check_file(Path(source), limits.MAX_ARRAY_BYTES)
     try:
         if name or isinstance(source, bytes):
             source = np.load(source, mmap_mode="r") if name else np.load(io.BytesIO(source))
-        array = np.asarray(source)
+        array = np.asarray(source[key] if isinstance(source, np.lib.npyio.NpzFile) else source)
+    except KeyError:
+        raise SignscribeError(f"{name}the file has no array named {key}.") from None
     except UNREADABLE_ARRAY_ERRORS:
         raise SignscribeError(name + UNREADABLE_ARRAY) from None
     if array.ndim != 2 or array.dtype.kind not in "fiu" or not array[frames].size:

@@ -43,7 +43,7 @@ def _most_prominent_track(people: np.ndarray, frames: np.ndarray) -> list[int]:
         unmatched = set(sightings.tolist())
         while cost.size and cost.min() < _MAX_JUMP:
             row, column = np.unravel_index(cost.argmin(), cost.shape)
-            tracks[column].append(sightings[row])
+            tracks[column].append(int(sightings[row]))
             unmatched.remove(sightings[row])
             cost[row], cost[:, column] = np.inf, np.inf
         tracks += [[sighting] for sighting in sorted(unmatched)]

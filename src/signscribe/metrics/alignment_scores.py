@@ -26,7 +26,7 @@ def error_rates(sums: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def unit_cost_errors(reference: Sequence[Hashable], hypothesis: Sequence[Hashable]) -> tuple[int, int, int]:
-    edits = [tag for tag, _, _ in Levenshtein.editops(reference, hypothesis).as_list()]
+    edits = [edit[0] for edit in Levenshtein.editops(reference, hypothesis).as_list()]
     return edits.count("replace"), edits.count("delete"), edits.count("insert")
 
 

@@ -29,8 +29,12 @@ def _mark_empty(words: list[str]) -> list[str]:
     return words or ["[EMPTY]"]
 
 
-def _with_full_stop(words: list[str]) -> list[str]:
-    return [*" ".join(words).removesuffix(".").split(), "."]
+def _with_full_stops(sentences: Sequence[str]) -> list[list[str]]:
+    """Lower case, ending in the token ".". Where a system writes that itself, a sentence without it stays without."""
+    tokens = _each(_lower)(sentences)
+    if 2 * sum(words[-1:] == ["."] for words in tokens) > len(tokens):
+        return tokens
+    return [[*" ".join(words).removesuffix(".").split(), "."] for words in tokens]
 
 
 def _morphemes(sentences: Sequence[str]) -> list[list[str]]:
@@ -46,7 +50,7 @@ class Convention:
     smooth_bleu: bool = False
 
 
-_SIGNJOEY_TEXT, _SIGNJOEY_GLOSS = _each(_lower, _with_full_stop), _each(rules.signjoey_glosses)
+_SIGNJOEY_GLOSS = _each(rules.signjoey_glosses)
 
 PROTOCOLS: dict[str, dict[str, Convention]] = {
     "plain": {
@@ -63,7 +67,7 @@ PROTOCOLS: dict[str, dict[str, Convention]] = {
         )
     },
     "signjoey": {
-        "text": Convention(_SIGNJOEY_TEXT, _SIGNJOEY_TEXT, True),
+        "text": Convention(_with_full_stops, _with_full_stops, True),
         "gloss": Convention(_SIGNJOEY_GLOSS, _SIGNJOEY_GLOSS, True),
     },
     "keti": {"text": Convention(_morphemes, _morphemes), "gloss": Convention(_each(), _each())},

@@ -35,6 +35,13 @@ def check_heads(width: int, heads: int) -> None:
         raise SignscribeError(f"hidden_size ({width}) must be a positive multiple of num_attention_heads ({heads}).")
 
 
+def check_features(name: str, features: Tensor | None, size: int) -> Tensor:
+    if features is None or features.shape[2:] != (size,):
+        given = None if features is None else tuple(features.shape)
+        raise SignscribeError(f"{name} must be (batch, frames, {size}), not {given}. Use the model's processor.")
+    return features
+
+
 @dataclass
 class EncoderOutput(ModelOutput):
     """`last_hidden_state` is (samples × batch, time, width), and `attention_mask` is (samples × batch, time)."""
@@ -162,7 +169,7 @@ class SignSeq2SeqModel(PreTrainedModel, GenerationMixin):
     def _init_weights(self, module: nn.Module) -> None:
         # Weights that a checkpoint lacks stay uninitialised unless they are filled here.
         if hasattr(module, "reset_parameters"):
-            module.reset_parameters()
+            module.reset_parameters()  # type: ignore[operator]
 
     @classmethod
     def _supports_default_dynamic_cache(cls) -> bool:

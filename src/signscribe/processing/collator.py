@@ -35,7 +35,10 @@ class SignDataCollator:
     def _encode(self, rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
         inputs = self.processor.inputs
         rng = np.random.default_rng(int(torch.randint(1 << 62, ()))) if self.augment else None
-        examples: list[dict[str, Any]] = [inputs.encode(loaded, rng) for loaded in inputs.load(rows)]
+        examples: list[dict[str, Any]] = [
+            inputs.encode(loaded, rng) | self.processor.gloss_labels(row.get("gloss"))
+            for loaded, row in zip(inputs.load(rows), rows, strict=True)
+        ]
         references = [references_of(row, self.processor.target) for row in rows]
         if all(references):
             texts = [choices[rng.integers(len(choices)) if rng else 0] for choices in references]

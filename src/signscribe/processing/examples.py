@@ -10,7 +10,7 @@ from signscribe.errors import SignscribeError
 from signscribe.processing.inputs import describe
 from signscribe.processing.processor import SignProcessor, references_of
 
-_CACHED_FRAMES = 500_000
+_CACHED_BYTES = 512 << 20
 
 
 class SignExamples(Dataset):
@@ -28,8 +28,10 @@ class SignExamples(Dataset):
         # All text is tokenised now, because Kkma cannot start inside a data loader's worker.
         texts = list(dict.fromkeys(text for references in self.references for text in references))
         self._labels = dict(zip(texts, processor.tokenizer(texts)["input_ids"] if texts else [], strict=True))
+        glosses = read_references(rows, "gloss") if augment and processor.gloss_vocabulary else []
+        self._gloss_labels = [processor.gloss_labels(gloss) for [gloss] in glosses]
         self._loaded: dict[int, Any] = {}
-        self._room = _CACHED_FRAMES
+        self._room = _CACHED_BYTES
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
@@ -46,15 +48,16 @@ class SignExamples(Dataset):
         if self.references:
             choices = self.references[clip]
             example["labels"] = np.array(self._labels[choices[rng.integers(len(choices)) if rng else 0]])
-        return example
+        return example | self._gloss_labels[clip] if self._gloss_labels else example
 
     def _load(self, clip: int) -> Any:
         if clip in self._loaded:
             return self._loaded[clip]
         [loaded] = self.inputs.load([self.rows[clip]])
-        if len(loaded) <= self._room:
+        size = getattr(loaded, "nbytes", 0)
+        if size <= self._room:
             self._loaded[clip] = loaded
-            self._room -= len(loaded)
+            self._room -= size
         return loaded
 
 

@@ -45,6 +45,8 @@ class KeypointInputs(Inputs, ArrayFormat):
     """Treat a clip and its mirror image alike. Needs the `signer` normalisation."""
     distortion: float = Field(0.0, ge=0, le=3)
     """The strength of time warping and spatial augmentation. Needs the `signer` normalisation."""
+    source_fps: PositiveFloat = 25.0
+    """The rate of folders and Parquet files, which do not say theirs. `fps` is lower if keypoints were extracted."""
     longest_seconds: float | None = None
 
     def model_post_init(self, context: Any) -> None:
@@ -92,7 +94,8 @@ class KeypointInputs(Inputs, ArrayFormat):
         if "layout" in array_format:
             array_format["layout"] = get_layout(array_format["layout"]).name
         arrays = ArrayFormat.parse(own_format | array_format)
-        opened = [_open(source, arrays) for source in sources]
+        recordings = arrays.model_copy(update={"fps": array_format.get("fps", self.source_fps)})
+        opened = [_open(source, arrays, recordings) for source in sources]
         if videos := [item for item in opened if isinstance(item, Video)]:
             extracted = self.extractor(landmarker).extract_all(videos)
             opened = [next(extracted) if isinstance(item, Video) else item for item in opened]
@@ -148,23 +151,25 @@ class KeypointInputs(Inputs, ArrayFormat):
         return normalize(xy, self.points.parts.values(), self.normalization)
 
 
-def _open(source: Any, arrays: ArrayFormat) -> Keypoints | Video:
+def _open(source: Any, arrays: ArrayFormat, recordings: ArrayFormat) -> Keypoints | Video:
     if isinstance(source, Keypoints | Video):
         return source
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
-        return Video(path, folder_fps=arrays.fps) if is_video(path) else read_keypoints(path, arrays)
+        if is_video(path):
+            return Video(path, folder_fps=recordings.fps)
+        return read_keypoints(path, arrays if path.suffix.lower() in (".npy", ".npz") else recordings)
     if not isinstance(source, Mapping):
         return from_array(source, arrays)
     if "npy" in source:
         return Keypoints.from_row(source)
     if source.get("keypoints") is not None:
-        return _open(source["keypoints"], arrays)
+        return _open(source["keypoints"], arrays, recordings)
     if (video := source.get("video")) is None:
         raise SignscribeError(f"{describe(source)}: this model reads keypoints or video, and the row has neither.")
     if isinstance(video, Mapping):
         return Video(video["bytes"] or Path(video["path"]), name=describe(source))
-    return _open(video, arrays)
+    return _open(video, arrays, recordings)
 
 
 @lru_cache(maxsize=64)

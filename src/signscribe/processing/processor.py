@@ -10,13 +10,15 @@ from transformers import BatchFeature, ProcessorMixin
 
 from signscribe.errors import SignscribeError, unknown_name
 from signscribe.keypoints import Keypoints
+from signscribe.processing.feature_inputs import FeatureInputs
+from signscribe.processing.gloss_inputs import GlossInputs
 from signscribe.processing.inputs import Inputs
 from signscribe.processing.keypoint_inputs import KeypointInputs
 from signscribe.video import Video
 
 FORMAT_VERSION = 1
 IGNORED_LABEL = -100
-INPUT_KINDS: dict[str, type[Inputs]] = {"keypoints": KeypointInputs}
+INPUT_KINDS: dict[str, type[Inputs]] = {"keypoints": KeypointInputs, "features": FeatureInputs, "glosses": GlossInputs}
 
 
 def parse_inputs(settings: Mapping[str, Any]) -> Inputs:
@@ -44,6 +46,7 @@ class SignProcessor(ProcessorMixin):
         tokenizer: for the model's output.
         inputs: the settings of the model's input; see docs/training.md.
         target: the corpus column that the model writes, `text` or `gloss`.
+        gloss_vocabulary: for a model with a gloss loss on its encoder, its classes after the blank.
     """
 
     def __init__(
@@ -51,6 +54,7 @@ class SignProcessor(ProcessorMixin):
         tokenizer: Any,
         inputs: Inputs | Mapping[str, Any] | None = None,
         target: str = "text",
+        gloss_vocabulary: Sequence[str] = (),
         format_version: int = FORMAT_VERSION,
     ) -> None:
         if format_version > FORMAT_VERSION:
@@ -59,6 +63,8 @@ class SignProcessor(ProcessorMixin):
             raise unknown_name("target", target, ["text", "gloss"])
         self.inputs = inputs if isinstance(inputs, Inputs) else parse_inputs(inputs or {})
         self.target = target
+        self.gloss_vocabulary = list(gloss_vocabulary)
+        self._gloss_ids = {gloss: index for index, gloss in enumerate(gloss_vocabulary, 1)}
         self.format_version = format_version
         super().__init__(tokenizer)
 
@@ -84,6 +90,13 @@ class SignProcessor(ProcessorMixin):
             examples = [e | {"labels": ids} for e, ids in zip(examples or [{}] * len(labels), labels, strict=True)]
         return self.pad(examples, return_tensors)
 
+    def gloss_labels(self, gloss: str | None) -> dict[str, np.ndarray]:
+        """The entry that a gloss loss needs in an example. Glosses unknown to it are left out."""
+        if not self.gloss_vocabulary:
+            return {}
+        known = [self._gloss_ids[name] for name in (gloss or "").split() if name in self._gloss_ids]
+        return {"gloss_labels": np.array(known, np.int64)}
+
     def pad(self, examples: Sequence[Mapping[str, Any]], return_tensors: str = "pt") -> BatchFeature:
         """Stack encoded examples of unequal length, and add the `attention_mask`."""
         if not examples:
@@ -94,7 +107,7 @@ class SignProcessor(ProcessorMixin):
             lengths = np.array([len(array) for array in arrays])
             dtype = np.float32 if arrays[0].dtype.kind == "f" else np.int64
             shape = (len(arrays), lengths.max(), *arrays[0].shape[1:])
-            batch[key] = np.full(shape, IGNORED_LABEL if key == "labels" else 0, dtype)
+            batch[key] = np.full(shape, IGNORED_LABEL if key.endswith("labels") else 0, dtype)
             for row, array in zip(batch[key], arrays, strict=True):
                 row[: len(array)] = array
             if key == self.inputs.main_input_name:

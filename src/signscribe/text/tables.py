@@ -22,6 +22,10 @@ _SEPARATORS = ",\t;|"
 _MAX_TITLE_ROWS = 30
 
 
+class MissingColumnsError(SignscribeError):
+    """The file is not the kind of table that was asked for."""
+
+
 class Columns:
     """The columns that a reader wants. Headers match in any case, with spaces or hyphens for underscores.
 
@@ -37,9 +41,9 @@ class Columns:
         present = set(map(column_name, names))
         return all(present.intersection(choices) for choices in self.required)
 
-    def absent(self, path: Path, first_row: str) -> SignscribeError:
+    def absent(self, path: Path, first_row: str) -> MissingColumnsError:
         needed = " and ".join(" or ".join(choices) for choices in self.required)
-        return SignscribeError(
+        return MissingColumnsError(
             f"{path}: no header row names the columns {needed}. The file begins: {first_row[:120]!r}"
         )
 

@@ -8,6 +8,7 @@ import torch
 from safetensors.torch import load_file
 
 from signscribe.errors import SignscribeError
+from signscribe.outputs import claim_work_folder
 
 _SETTINGS_FILE = "run.json"
 
@@ -24,12 +25,11 @@ def whole_checkpoints(folder: Path) -> list[Path]:
     return whole
 
 
-def claim_work_folder(folder: Path, settings: str, overwrite: bool) -> None:
+def resume_or_restart(folder: Path, settings: str, overwrite: bool) -> None:
     """Keep the checkpoints of an interrupted run with the same settings, and discard nothing else unasked."""
     marker = folder / _SETTINGS_FILE
-    if folder.exists() and any(folder.iterdir()) and not marker.exists():
-        raise SignscribeError(f"{folder} is in the way: training keeps its checkpoints there. Move it.")
-    if marker.exists() and marker.read_text(encoding="utf-8") != settings:
+    claim_work_folder(folder, _SETTINGS_FILE)
+    if marker.read_text(encoding="utf-8") != settings:
         if whole_checkpoints(folder) and not overwrite:
             raise SignscribeError(
                 f"{folder} holds an unfinished run with other settings or data; see its {_SETTINGS_FILE}. "

@@ -9,11 +9,12 @@ from typing import Any, Literal
 
 import yaml
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, TypeAdapter, ValidationError
-from transformers import CONFIG_MAPPING, PreTrainedConfig, Seq2SeqTrainingArguments
+from transformers import PreTrainedConfig, Seq2SeqTrainingArguments
 
 from signscribe.errors import SignscribeError, unknown_name
 from signscribe.metrics.scoring import metric_of
-from signscribe.models.seq2seq import SignSeq2SeqConfig
+from signscribe.models.keypoint_seq2seq import KeypointSeq2SeqConfig
+from signscribe.models.stochastic_transformer import StochasticTransformerConfig
 from signscribe.processing.inputs import Inputs
 from signscribe.processing.processor import INPUT_KINDS, parse_inputs
 from signscribe.processing.tokenizer import TokenizerSettings
@@ -25,8 +26,11 @@ _SECTIONS = ("model", "inputs", "tokenizer", "training", "schedule", "generation
 _SHORT_NAMES = {"epochs": "num_train_epochs", "batch_size": "per_device_train_batch_size", "lr": "learning_rate"}
 # What the run itself decides. A recipe that set these would be ignored, or would break resuming.
 _DECIDED = {
-    "model": {"vocab_size", "input_size", "is_encoder_decoder", "pad_token_id", "bos_token_id", "eos_token_id"},
-    "inputs": {"layout", "fps", "aspect", "third_channel", "longest_seconds", "vocabulary", "sizes"},
+    "model": {
+        *("vocab_size", "input_size", "flow_size", "source_vocab_size", "gloss_vocab_size", "packed_bits"),
+        *("is_encoder_decoder", "pad_token_id", "bos_token_id", "eos_token_id", "decoder_start_token_id"),
+    },
+    "inputs": {"layout", "fps", "source_fps", "aspect", "third_channel", "longest_seconds", "vocabulary", "sizes"},
     "training": {
         *("output_dir", "resume_from_checkpoint", "predict_with_generate", "remove_unused_columns", "push_to_hub"),
         *("eval_strategy", "save_strategy", "save_steps", "load_best_model_at_end", "greater_is_better"),
@@ -156,11 +160,11 @@ def _override(tree: dict[str, Any], key: str, value: Any) -> None:
 
 
 def _config_class(tree: Mapping[str, Any]) -> type[PreTrainedConfig]:
-    ours = {config.model_type: config for config in SignSeq2SeqConfig.__subclasses__()}
+    ours = {config.model_type: config for config in (KeypointSeq2SeqConfig, StochasticTransformerConfig)}
     model_type = str(tree["model"].get("model_type", "keypoint_seq2seq"))
     if model_type not in ours:
         raise unknown_name("model_type", model_type, ours)
-    return CONFIG_MAPPING[model_type]
+    return ours[model_type]
 
 
 def _known_keys(tree: Mapping[str, Any]) -> dict[str, dict[str, Any]]:

@@ -5,10 +5,12 @@ import sys
 from collections import defaultdict
 from typing import Any
 
+import numpy as np
 import torch
 from transformers import PrinterCallback, ProgressCallback, TrainerCallback
 
 from signscribe.errors import SignscribeError
+from signscribe.processing.examples import read_references
 from signscribe.training.recipe import Schedule
 from signscribe.training.trainer import SignTrainer
 
@@ -17,6 +19,9 @@ SELECTION_KEY = "eval_selection_score"
 
 class RecipeTrainer(SignTrainer):
     def __init__(self, schedule: Schedule, **kwargs: Any) -> None:
+        if (rows := kwargs.get("eval_dataset")) is not None:  # a batch decodes until its longest sentence has ended
+            lengths = [len(texts[0]) for texts in read_references(rows, kwargs["processing_class"].target)]
+            kwargs["eval_dataset"] = rows.select(np.argsort(lengths, kind="stable"), keep_in_memory=True)
         super().__init__(protocol=schedule.protocol, **kwargs)
         self.schedule = schedule
         self._loss_terms: defaultdict[str, Any] = defaultdict(float)

@@ -15,14 +15,14 @@ from signscribe.corpora import Corpus
 from signscribe.metrics.protocols import get_convention
 from signscribe.outputs import check_free_folder, move_into_place, work_folder
 from signscribe.processing.keypoint_inputs import KeypointInputs
-from signscribe.training.checkpoints import claim_work_folder, whole_checkpoints
+from signscribe.training.checkpoints import resume_or_restart, whole_checkpoints
 from signscribe.training.evaluation import readable_corpus
 from signscribe.training.recipe import Recipe, load_recipe
 from signscribe.training.recipe_trainer import RecipeTrainer
 from signscribe.training.selection import select
 from signscribe.training.setup import lengthen_for_small_corpus, new_model, new_processor, training_arguments
 
-RESULTS_FILE = "training.json"
+RESULTS_FILE, RECIPE_FILE, MODEL_MARKER = "training.json", "recipe.yaml", "processor_config.json"
 
 
 def train(
@@ -44,7 +44,7 @@ def train(
         plan.training["seed"] = plan.as_written["training"]["seed"] = seed
     data, output = Corpus(corpus), Path(output)
     data.check_split("train")
-    check_free_folder(output, overwrite, "processor_config.json")
+    check_free_folder(output, overwrite, MODEL_MARKER)
     folder, validated = work_folder(output), "validation" in data.files
     args = training_arguments(plan, folder, validated)
     with args.main_process_first(local=False):
@@ -52,7 +52,7 @@ def train(
         trainer = _new_trainer(plan, data, args, validated)
         if args.should_save:
             settings = json.dumps({"recipe": plan.as_written, "corpus": data.fingerprint()}, indent=1, sort_keys=True)
-            claim_work_folder(folder, settings, overwrite)
+            resume_or_restart(folder, settings, overwrite)
     checkpoints = whole_checkpoints(folder)
     if checkpoints:
         _say(f"Resuming from {checkpoints[-1]}.")
@@ -96,7 +96,7 @@ def _save(trainer: RecipeTrainer, plan: Recipe, results: dict[str, Any], output:
     shutil.rmtree(finished, ignore_errors=True)
     trainer.model.save_pretrained(finished)
     trainer.processing_class.save_pretrained(finished)
-    (finished / "recipe.yaml").write_text(yaml.safe_dump(plan.as_written, sort_keys=False), encoding="utf-8")
+    (finished / RECIPE_FILE).write_text(yaml.safe_dump(plan.as_written, sort_keys=False), encoding="utf-8")
     (finished / RESULTS_FILE).write_text(json.dumps(results | {"log": trainer.state.log_history}, indent=1))
     if (folder / "runs").exists():
         shutil.copytree(folder / "runs", finished / "runs")

@@ -25,6 +25,13 @@ def select(trainer: RecipeTrainer) -> dict[str, Any]:
             best, choice["weights"] = averaged, f"mean of the last {len(last)} checkpoints"
         else:
             model.load_state_dict(single)
+    return choice | search_decoding(trainer, best)
+
+
+def search_decoding(trainer: RecipeTrainer, best: dict[str, float]) -> dict[str, Any]:
+    """Try the recipe's beam sizes and length penalties against `best`, the scores of the present settings."""
+    schedule, model = trainer.schedule, trainer.model
+    choice: dict[str, Any] = {}
     wider = [beams for beams in schedule.search_num_beams if beams > 1]  # greedy search has no use for a penalty
     grid = list(product(wider, schedule.search_length_penalty))
     for beams, penalty in tqdm(grid, desc="Searching decoding settings", leave=False, disable=not grid):

@@ -15,6 +15,8 @@ from signscribe.processing.keypoint_inputs import KeypointInputs
 from signscribe.training.recipe import Recipe
 from signscribe.training.recipe_trainer import SELECTION_KEY, steps_per_epoch
 
+_PLATEAU = {"mode": "max", "threshold": 1e-3, "threshold_mode": "abs"}
+
 
 def new_processor(recipe: Recipe, corpus: Corpus, rows: Any) -> SignProcessor:
     """Learn the vocabulary and the input settings from the training rows alone."""
@@ -23,13 +25,20 @@ def new_processor(recipe: Recipe, corpus: Corpus, rows: Any) -> SignProcessor:
     unit = "gloss" if target == "gloss" and recipe.tokenizer.unit in ("word", "kkma") else recipe.tokenizer.unit
     inputs = recipe.inputs.fitted(rows)
     if isinstance(inputs, KeypointInputs):  # a bare array is to be read as the corpus's own arrays were
-        inputs = inputs.model_copy(update=corpus.arrays.model_dump(include={"aspect", "third_channel"}))
-    return SignProcessor(SignTokenizer.train(texts, unit, recipe.tokenizer.vocab_size), inputs, target)
+        described = corpus.arrays.model_dump(include={"aspect", "third_channel"})
+        inputs = inputs.model_copy(update=described | {"source_fps": corpus.arrays.fps})
+    glosses = read_references(rows, "gloss") if recipe.model.get("gloss_loss_weight") else []
+    gloss_vocabulary = sorted({gloss for [sequence] in glosses for gloss in sequence.split()})
+    return SignProcessor(
+        SignTokenizer.train(texts, unit, recipe.tokenizer.vocab_size), inputs, target, gloss_vocabulary
+    )
 
 
 def new_model(recipe: Recipe, processor: SignProcessor, rows: Any) -> Any:
     tokenizer = processor.tokenizer
     settings = recipe.model | processor.inputs.model_settings()
+    if processor.gloss_vocabulary:
+        settings["gloss_vocab_size"] = len(processor.gloss_vocabulary) + 1
     if foreign := [key for key in settings if not hasattr(recipe.config_class, key)]:
         raise SignscribeError(
             f"The model {recipe.config_class.model_type} cannot read these inputs: it has no setting {foreign[0]}."
@@ -56,7 +65,7 @@ def new_model(recipe: Recipe, processor: SignProcessor, rows: Any) -> Any:
 
 def training_arguments(recipe: Recipe, folder: Path, validated: bool) -> Seq2SeqTrainingArguments:
     accelerated = torch.accelerator.is_available()
-    defaults = {
+    defaults: dict[str, Any] = {
         "use_cpu": not accelerated,
         "dataloader_pin_memory": torch.cuda.is_available(),
         "per_device_eval_batch_size": 64,
@@ -69,6 +78,12 @@ def training_arguments(recipe: Recipe, folder: Path, validated: bool) -> Seq2Seq
         "ddp_find_unused_parameters": False,
     }
     settings = defaults | recipe.training
+    if settings.get("lr_scheduler_type") == "reduce_lr_on_plateau" and validated:
+        settings["lr_scheduler_kwargs"] = _PLATEAU | (settings.get("lr_scheduler_kwargs") or {})
+    elif settings.get("lr_scheduler_type") == "reduce_lr_on_plateau":  # there is no score to watch
+        settings |= {"lr_scheduler_type": "linear", "lr_scheduler_kwargs": {}}
+    elif (settings.get("lr_scheduler_kwargs") or {}).keys() & {"factor", "patience"}:  # of a recipe that it extends
+        settings["lr_scheduler_kwargs"] = {}
     try:
         return Seq2SeqTrainingArguments(
             **settings,

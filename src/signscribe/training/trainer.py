@@ -15,12 +15,18 @@ class SignTrainer(Seq2SeqTrainer):
     scores no example twice when several processes evaluate.
     """
 
+    train_dataset: Any
+    eval_dataset: Any
+    lr_scheduler: Any
+
     def __init__(self, *args: Any, protocol: str = "plain", **kwargs: Any) -> None:
         processor = kwargs.get("processing_class")
         if isinstance(processor, SignProcessor) and len(args) < 3:
             kwargs["data_collator"] = kwargs.get("data_collator") or SignDataCollator(processor)
         super().__init__(*args, **kwargs)
         self.protocol = protocol
+        if isinstance(self.data_collator, SignDataCollator):  # it reads columns that the model has no argument for
+            self.args.remove_unused_columns = False
         self.train_dataset = self._examples(self.train_dataset, augment=True)
         self.eval_dataset = self._examples(self.eval_dataset)
 
@@ -40,7 +46,7 @@ class SignTrainer(Seq2SeqTrainer):
     ) -> Any:
         # Seq2SeqTrainer gathers the examples that only fill the last batch of each process as well.
         self.gather_function = self.accelerator.gather_for_metrics
-        references = getattr(dataloader.dataset, "references", None)
+        references = getattr(dataloader.dataset, "references", [])
         scoring = references and self.args.predict_with_generate and not self.compute_metrics
         loss_only = self.args.prediction_loss_only if scoring else prediction_loss_only
         output = super().evaluation_loop(dataloader, description, loss_only, ignore_keys, metric_key_prefix)

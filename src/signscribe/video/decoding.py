@@ -118,19 +118,47 @@ class Video:
             limits.check_limit(self, "the pixels in a frame", codec.width * codec.height, limits.MAX_FRAME_PIXELS)
             self._check_length((container.duration or 0) / av.time_base, max_seconds)
             codec.options = {"max_pixels": str(limits.MAX_FRAME_PIXELS)}
-            first_pts = stream.start_time or 0
-            if self.start and self.start > 2:
-                # Transport streams seek imprecisely, so land well before the start.
-                container.seek(first_pts + int((self.start - 2) / stream.time_base), stream=stream)
-            origin, step = float(first_pts * stream.time_base), 1 / float(stream.guessed_rate or self.folder_fps)
+            origin, step = (
+                float((stream.start_time or 0) * stream.time_base),
+                1 / float(stream.guessed_rate or self.folder_fps),
+            )
             pixel_aspect = float(stream.sample_aspect_ratio or 1)
             # AVI stores no presentation times, and FFmpeg's guesses come in decoding order.
             timed_by_decoding = container.format.name == "avi"
             time = -step
-            for frame in _deinterlaced(container.decode(stream), stream):
+            for frame in _deinterlaced(self._from_start(container, stream), stream):
                 stamp = frame.dts if timed_by_decoding else frame.pts
                 time = time + step if stamp is None else float(stamp * frame.time_base) - origin
                 yield time, partial(_upright_rgb, frame, pixel_aspect)
+
+    def _from_start(self, container: Any, stream: Any) -> Iterator[Any]:
+        """Decoded frames from some point before `start`."""
+        first_pts, margin = stream.start_time or 0, 1.0
+        # Transport streams have no index, and a seek may pass the last key frame before its target.
+        while self.start and self.start > 1:
+            target = max(self.start - margin, -1)
+            container.seek(first_pts + int(target / stream.time_base), stream=stream)
+            frames = self._to_end(container, stream)
+            first = next(frames, None)
+            if target < 0 or (first is not None and (first.pts or 0) <= first_pts + self.start / stream.time_base):
+                return chain([] if first is None else [first], frames)
+            margin *= 4
+        return self._to_end(container, stream)
+
+    def _to_end(self, container: Any, stream: Any) -> Iterator[Any]:
+        import av
+
+        reached = None
+        for packet in container.demux():
+            if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
+                reached = max(reached or 0.0, float((stamp + (packet.duration or 0)) * packet.time_base))
+            if packet.stream.index == stream.index:
+                yield from packet.decode()
+        declared = (container.duration or 0) / av.time_base
+        if reached is not None and reached < 0.95 * declared - 1:
+            raise SignscribeError(
+                f"{self}: it breaks off after {reached:.1f} of {declared:.1f} seconds. It may be only partly copied."
+            )
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
@@ -149,7 +177,7 @@ class Video:
 
 
 def _deinterlaced(frames: Iterable[Any], stream: Any) -> Iterator[Any]:
-    import av
+    import av.filter
 
     graph = None
     for frame in chain(frames, [None]):

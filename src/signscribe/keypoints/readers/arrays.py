@@ -25,8 +25,8 @@ class ArrayFormat(Settings):
     """What a bare array does not say about itself."""
 
     layout: str | None = None
-    fps: float = Field(25.0, gt=0, le=MAX_FPS)
-    aspect: float = Field(1.0, gt=0)
+    fps: float = Field(default=25.0, gt=0, le=MAX_FPS)
+    aspect: float = Field(default=1.0, gt=0)
     """Width over height of the picture, for coordinates that are fractions of it."""
     third_channel: Literal["depth", "confidence"] = "depth"
     """Depth is dropped. Values alone cannot tell the two apart, so confidence has to be declared."""
@@ -53,7 +53,7 @@ def from_array(array: Any, arrays: ArrayFormat, confidence: np.ndarray | None = 
     check_limit("the array", "the number of frames", len(array), MAX_RECORDING_FRAMES)
     if confidence is None and arrays.third_channel == "confidence" and array.shape[2] > 2:
         confidence = array[..., 2]
-    return Keypoints.create(array[..., :2] * np.float32([arrays.aspect, 1]), layout, arrays.fps, confidence)
+    return Keypoints.create(array[..., :2] * np.array([arrays.aspect, 1], np.float32), layout, arrays.fps, confidence)
 
 
 def read_array_file(path: Path, arrays: ArrayFormat) -> Keypoints:

@@ -4,14 +4,13 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from signscribe.errors import SignscribeError
 from signscribe.models.keypoint_seq2seq.configuration_keypoint_seq2seq import KeypointSeq2SeqConfig
 from signscribe.models.layers.cache import DecoderCache
 from signscribe.models.layers.convolution import ConvolutionBlock
 from signscribe.models.layers.packing import Packing
 from signscribe.models.layers.recurrent import GRUDecoder, GRUEncoder
 from signscribe.models.layers.transformer import AttentionWeights, StackSettings, TransformerStack
-from signscribe.models.seq2seq import EncoderOutput, SignSeq2SeqModel, SignSeq2SeqOutput
+from signscribe.models.seq2seq import EncoderOutput, SignSeq2SeqModel, SignSeq2SeqOutput, check_features
 
 
 def _stack_settings(config: Any) -> StackSettings:
@@ -45,11 +44,7 @@ class KeypointEncoder(nn.Module):
         output_attentions: bool | None = None,
         **_: Any,
     ) -> EncoderOutput:
-        if input_features is None or input_features.shape[2:] != (self.input_size,):
-            given = None if input_features is None else tuple(input_features.shape)
-            raise SignscribeError(
-                f"input_features must be (batch, frames, {self.input_size}), not {given}. Use the model's processor."
-            )
+        check_features("input_features", input_features, self.input_size)
         packing = Packing(input_features, attention_mask)
         hidden = self.projection(packing.pack(input_features).to(next(self.parameters()).dtype))
         for block in self.convolutions:

@@ -1,0 +1,88 @@
+"""New checkpoints from trained ones: ensembles, and compressed copies."""
+
+import json
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from signscribe.corpora import Corpus
+from signscribe.errors import SignscribeError
+from signscribe.models.ensemble import SignEnsembleForConditionalGeneration
+from signscribe.models.stochastic_transformer.compression import compressed, mean_weight_bytes
+from signscribe.outputs import check_free_folder, whole_folder
+from signscribe.pipelines import load_pipeline
+from signscribe.processing import SignProcessor
+from signscribe.training.evaluation import readable_corpus
+from signscribe.training.recipe import load_recipe
+from signscribe.training.recipe_trainer import RecipeTrainer
+from signscribe.training.run import MODEL_MARKER, RECIPE_FILE, RESULTS_FILE
+from signscribe.training.selection import search_decoding
+from signscribe.training.setup import training_arguments
+
+PathName = str | os.PathLike
+# Settings that matter in training only, or that one member may need and another ignore.
+_MAY_DIFFER = {"augmentation_factor", "distortion", "gloss_dropout", "longest_seconds", "flow", "sizes"}
+
+
+def ensemble(
+    models: Sequence[PathName], output: PathName, corpus: PathName | None = None, overwrite: bool = False
+) -> dict[str, Any]:
+    """Save several models as one. With a `corpus`, the first one's search for decoding settings is run again."""
+    if len(models) < 2:
+        raise SignscribeError("An ensemble needs at least two models.")
+    _check_output(Path(output), models, overwrite)
+    pipelines = [load_pipeline(model) for model in models]
+    for name, other in zip(models[1:], pipelines[1:], strict=True):
+        _check_compatible(pipelines[0].processor, other.processor, f"{models[0]} and {name}")
+    processor = max((pipeline.processor for pipeline in pipelines), key=lambda one: len(one.inputs.columns))
+    model = SignEnsembleForConditionalGeneration.from_models([pipeline.model for pipeline in pipelines])
+    results: dict[str, Any] = {"members": len(model.config.members), "validation": None}
+    recipe_file = Path(models[0], RECIPE_FILE)
+    with whole_folder(Path(output)) as folder:
+        if corpus is not None:
+            recipe = load_recipe(recipe_file, {"report_to": "none"})
+            rows = readable_corpus(Corpus(corpus), processor.inputs, None).split("validation", processor.inputs.columns)
+            args = training_arguments(recipe, folder, validated=True)
+            trainer = RecipeTrainer(
+                recipe.schedule, model=model, args=args, processing_class=processor, eval_dataset=rows
+            )
+            results |= search_decoding(trainer, trainer.evaluate())
+        model.save_pretrained(folder)
+        processor.save_pretrained(folder)
+        (folder / RESULTS_FILE).write_text(json.dumps(results, indent=1))
+        if recipe_file.exists():
+            shutil.copy(recipe_file, folder)
+    return results
+
+
+def compress(model: PathName, output: PathName, extra_bits: int = 0, overwrite: bool = False) -> dict[str, Any]:
+    """Save a Stochastic Transformer, or an ensemble of them, with packed weights, and return the sizes in bytes."""
+    _check_output(Path(output), [model], overwrite)
+    pipeline = load_pipeline(model)
+    original = pipeline.model
+    if isinstance(original, SignEnsembleForConditionalGeneration):
+        small = original.from_models([compressed(member, extra_bits) for member in original.encoder.members])
+        small.generation_config = original.generation_config
+    else:
+        small = compressed(original, extra_bits)
+    with whole_folder(Path(output)) as folder:
+        small.save_pretrained(folder)
+        pipeline.processor.save_pretrained(folder)
+        size = (folder / "model.safetensors").stat().st_size
+    return {"bytes": size, "fp32_mean_weight_bytes": mean_weight_bytes(original)}
+
+
+def _check_output(output: Path, sources: Sequence[PathName], overwrite: bool) -> None:
+    if any(output.resolve() == Path(source).resolve() for source in sources):
+        raise SignscribeError(f"Writing to {output} would lose the model that is there. Choose another folder.")
+    check_free_folder(output, overwrite, MODEL_MARKER)
+
+
+def _check_compatible(first: SignProcessor, second: SignProcessor, names: str) -> None:
+    if first.tokenizer.get_vocab() != second.tokenizer.get_vocab() or first.target != second.target:
+        raise SignscribeError(f"{names} have different vocabularies. Train all members on one corpus.")
+    ours, theirs = (processor.inputs.model_dump(exclude=_MAY_DIFFER) for processor in (first, second))
+    if differing := [key for key in ours if ours[key] != theirs.get(key)]:
+        raise SignscribeError(f"{names} prepare their input differently: they differ in {differing[0]}.")
