@@ -54,6 +54,7 @@ def test_inspect_describes_and_draws_keypoints(cli, tmp_path, suffix):
     else:
         assert list(Video(tmp_path / f"out{suffix}").frames(50))[-1][..., 0].max() > 200
     assert "--overwrite" in cli.fails(*command)
+    assert "hands is assumed" in cli("inspect", tmp_path / "a.npy")
 
 
 def test_inspect_gives_a_videos_own_frames_even_with_nobody_in_it(cli, landmarker, tmp_path):

@@ -298,3 +298,16 @@ def test_each_kind_has_an_entry_point(tmp_path):
     assert {path.stem for path in SCRIPTS.glob("*.py")} == {f"prepare_{kind.replace('-', '_')}" for kind in KINDS}
     subprocess.run([sys.executable, SCRIPTS / "prepare_synthetic.py", tmp_path / "corpus", "--clips", "24"], check=True)
     assert len(all_rows(tmp_path / "corpus")) == 24
+
+
+def test_elan_glosses_that_subdivide_a_sentence_keep_their_order_and_repeats(tmp_path):
+    document = pympi.Eaf()
+    document.add_linguistic_type("parts", "Symbolic_Subdivision", timealignable=False)
+    document.add_tier("sentence")
+    document.add_tier("gloss", "parts", parent="sentence")
+    document.add_annotation("sentence", 0, 1000, "Go home!")
+    for gloss in ("HOME", "GO", "GO"):
+        document.add_ref_annotation("gloss", "sentence", 500, gloss)
+    document.to_file(str(tmp_path / "a.eaf"))
+    signscribe.prepare("elan", tmp_path, tmp_path / "corpus", text_only=True, gloss_tiers=["gloss"])
+    assert rows_of(tmp_path / "corpus")[0]["gloss"] == "HOME GO GO"

@@ -134,7 +134,6 @@ def test_an_interrupted_run_resumes_but_never_serves_a_changed_file(tmp_path, mo
 @pytest.mark.parametrize("in_memory_bytes", [0, 1 << 30])
 def test_a_corpus_prepared_again_is_not_served_from_a_cache(tmp_path, monkeypatch, in_memory_bytes):
     monkeypatch.setattr(corpus_module, "_IN_MEMORY_BYTES", in_memory_bytes)
-    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
     source, output = manifest(tmp_path), tmp_path / "corpus"
     for word in ("before", "after"):
         source.write_text(f"path,text\n0.npy,{word}\n")

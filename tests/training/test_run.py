@@ -195,3 +195,12 @@ def test_bare_arrays_are_read_as_the_corpus_read_them(tmp_path):
     assert torch.equal(
         *(processor(source)["input_features"] for source in (tmp_path / "a.npy", rows_of(tmp_path / "corpus")[0]))
     )
+
+
+def test_clips_without_the_target_are_left_out_with_a_notice(tmp_path, capsys):
+    signing().save(tmp_path / "a.npz")
+    (tmp_path / "m.csv").write_text("id,path,text,gloss\n1,a.npz,fire,FIRE\n2,a.npz,help,\n")
+    signscribe.prepare("manifest", tmp_path / "m.csv", tmp_path / "corpus")
+    signscribe.train("keypoints", tmp_path / "corpus", tmp_path / "model", TINY | {"target": "gloss"})
+    assert "1 clips of the train split have no gloss" in capsys.readouterr().err
+    assert list(signscribe.evaluate(tmp_path / "model", tmp_path / "corpus", "train")["hypotheses"]) == ["1"]

@@ -47,6 +47,8 @@ def score(cli, tmp_path):
     [
         ("a b\n\nc\n", "a b\nx y\nc", ("hyp.txt", "ref.txt")),
         ("a b\r\n\r\nc\r\n\r\n".encode("utf-16"), "a b\nx y\nc\n\n".encode("utf-8-sig"), ("hyp.dev", "ref.dev")),
+        ("3\tc\n1\ta b\n2\t\n", "1\ta b\n2\tx y\n3\tc\n", ("hyp.txt", "ref.txt")),
+        ("r c\np a b\nq\n", "p|a b\nq|x y\nr|c\n", ("hyp.txt", "ref.txt")),
         ("3|c\n\ndev/1|a b\n2|\n", "1|a b\n2|x y\n3|c\n", ("hyp.txt", "ref.txt")),
         (
             ";; made today\n1 1 0.5 0.1 b 0.9\n3 1 0 1 c\n1 1 0.1 0.1 a\n",

@@ -83,7 +83,7 @@ def test_an_ensemble_is_compressed_and_opens_in_a_new_process(cli, glosses, tmp_
         < sizes["fp32_mean_weight_bytes"] / 2
     )
     assert cli.json("evaluate", tmp_path / "small", glosses / "corpus")["accuracy"] > 90
-    code = "import sys, signscribe, transformers; print(transformers.pipeline(sys.argv[1], sys.argv[2])('BABY BURN')['text'])"
+    code = "import sys, signscribe, transformers; print(transformers.pipeline(*sys.argv[1:])('BABY BURN')['text'])"
     assert run_python(code, TASK, tmp_path / "small") == "The baby has been burned.\n"
     assert "already" in cli.fails("compress", tmp_path / "small", tmp_path / "smaller")
     assert "would lose" in cli.fails("compress", glosses / "plain", glosses / "plain", "--overwrite")

@@ -1,5 +1,6 @@
 """The `signscribe` command."""
 
+import io
 import sys
 
 import typer
@@ -26,6 +27,8 @@ app.command()(models.compress)
 
 def main(arguments: list[str] | None = None) -> None:
     logging.disable_progress_bar()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows would have no Korean
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(arguments, prog_name="signscribe")
     except (SignscribeError, OSError) as error:

@@ -43,16 +43,15 @@ def read_elan(
     for path in files:
         document = _open(path)
         chosen = tier or _sentence_tier(document, path, required=not gloss_tiers)
-        # A two-handed sign is often written on the tier of each hand.
-        glosses = sorted({span for name in gloss_tiers for span in _spans(document, name, path)})
-        middles = sorted(((start + end) / 2, start, value.replace(" ", "-")) for start, end, value in glosses)
+        glosses = _merged([_spans(document, name, path) for name in gloss_tiers])
+        middles = sorted(((start + end) / 2, order) for order, (start, end, _) in enumerate(glosses))
         recording, offset = (None, 0) if text_only else _recording(document, path, media and Path(media))
         name = str((path.relative_to(source) if source.is_dir() else Path(path.name)).with_suffix(""))
         spans = _spans(document, chosen, path) if chosen else glosses
         signer = document.get_parameters_for_tier(chosen or gloss_tiers[0]).get("PARTICIPANT")
         for start, end, value in spans:
             inside = middles[bisect_left(middles, (start,)) : bisect_left(middles, (end,))]
-            within = " ".join(gloss for _, gloss in sorted(entry[1:] for entry in inside))
+            within = " ".join(glosses[order][2].replace(" ", "-") for order in sorted(order for _, order in inside))
             records.append(
                 Record(
                     id=f"{name}@{start / 1000:.3f}",
@@ -106,6 +105,15 @@ def _spans(document: Any, tier: str, path: Path) -> list[Span]:
         raise SignscribeError(f"{path}: the tier {tier!r} has annotations without times. Align them in ELAN.")
     # Sorted by time alone, so that the subdivisions of one parent keep their order.
     return sorted((span for span in annotations if span[2]), key=lambda span: span[:2])
+
+
+def _merged(tiers: list[list[Span]]) -> list[Span]:
+    """In order of time. A two-handed sign, which is often written on the tier of each hand, counts once."""
+    merged: list[Span] = []
+    for spans in tiers:
+        earlier = set(merged)
+        merged += [span for span in spans if span not in earlier]
+    return sorted(merged, key=lambda span: span[0])
 
 
 def _recording(document: Any, path: Path, media: Path | None) -> tuple[Path | None, int]:

@@ -56,10 +56,14 @@ def read_transcript(path: Path, split: str | None = None) -> Transcript:
     if path.suffix.lower() in _TABLE_SUFFIXES:
         return _read_annotations(path, split)
     lines = read_text(path).removesuffix("\n").split("\n")
-    content = [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip() and line[:2] != ";;"]
+    content = [
+        (number, line.strip()) for number, line in enumerate(lines, 1) if line.strip("| \t") and line[:2] != ";;"
+    ]
     for suffix, pattern in ((".ctm", _CTM_LINE), (".stm", _STM_LINE)):
         if path.suffix.lower() == suffix:
             return _read_timed(path, content, pattern)
+    if content and all(re.match(r"[^\s|]+\t", lines[number - 1]) for number, _ in content):
+        content = [(number, lines[number - 1].replace("\t", "|", 1)) for number, _ in content]
     with_ids = [re.match(r"[^|]+\|", line) is not None for _, line in content]
     if content and all(with_ids):
         pairs = (line.split("|", 1) for _, line in content)
@@ -111,6 +115,19 @@ def _read_timed(path: Path, lines: list[tuple[int, str]], pattern: re.Pattern[st
         for name, timed in pieces.items()
     ]
     return Transcript(path, records, omits_empty=is_ctm)
+
+
+def with_leading_ids(lines: Transcript, other: Transcript) -> Transcript:
+    """Plain lines that each begin with another of `other`'s ids, as Kaldi's do, are sentences with ids."""
+    if lines.has_ids or lines.in_columns or not other.has_ids:
+        return lines
+    pairs = [
+        [*re.split(r"[\s,;]+", r.text.strip(), maxsplit=1), ""] for r in lines.records if r.text and r.text.strip()
+    ]
+    names = {_SPLIT_PREFIX.sub("", pair[0]) for pair in pairs}
+    if not pairs or len(names) < len(pairs) or not names <= _index(other).keys() or not any(pair[1] for pair in pairs):
+        return lines
+    return Transcript(lines.path, [Record(pair[0], text=pair[1]) for pair in pairs])
 
 
 def align(hypotheses: Transcript, references: Transcript) -> list[int | None]:

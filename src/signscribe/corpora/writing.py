@@ -105,7 +105,8 @@ def write_corpus(
         }
         metadata = {
             "format_version": FORMAT_VERSION,
-            "fingerprint": _fingerprint(parts),
+            "sources": _sources_fingerprint(parts),
+            "fingerprint": _contents_fingerprint(parts),
             "columns": reader.columns,
             "arrays": reader.arrays.model_dump(),
             "synthetic": annotations.synthetic,
@@ -118,13 +119,21 @@ def write_corpus(
     return summary
 
 
-def _fingerprint(parts: list[Part]) -> str:
+def _sources_fingerprint(parts: list[Part]) -> str:
     return hashlib.sha1(" ".join(part.name for part in parts).encode()).hexdigest()[:16]
+
+
+def _contents_fingerprint(parts: list[Part]) -> str:
+    """The reports hold a digest of each clip, so this also changes when the same sources are read differently."""
+    fingerprint = hashlib.sha1(_sources_fingerprint(parts).encode())
+    for part in parts:
+        fingerprint.update(part.report_file.read_bytes())
+    return fingerprint.hexdigest()[:16]
 
 
 def _is_made_of(output: Path, parts: list[Part]) -> bool:
     metadata = output / METADATA_FILE
-    return metadata.is_file() and json.loads(metadata.read_bytes()).get("fingerprint") == _fingerprint(parts)
+    return metadata.is_file() and json.loads(metadata.read_bytes()).get("sources") == _sources_fingerprint(parts)
 
 
 def _parse_shard(shard: str | None) -> tuple[int, int]:

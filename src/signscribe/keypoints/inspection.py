@@ -13,6 +13,7 @@ from signscribe.keypoints.clip import Keypoints
 from signscribe.keypoints.drawing import draw_alone, draw_over
 from signscribe.keypoints.extraction import DEFAULT_FPS, KeypointExtractor
 from signscribe.keypoints.readers import ArrayFormat, is_video, read_keypoints
+from signscribe.keypoints.readers.arrays import UnnamedLayoutError
 from signscribe.keypoints.signer import signing_frames
 from signscribe.limits import MAX_RECORDING_SECONDS
 from signscribe.outputs import check_free_file, whole_file
@@ -56,9 +57,13 @@ def inspect(
         clip = extractor(video, MAX_RECORDING_SECONDS)
         pictures = draw_over(clip, video.frames(clip.fps))
     else:
-        clip = read_keypoints(path, arrays)
+        try:
+            clip, assumed = read_keypoints(path, arrays), {}
+        except UnnamedLayoutError as error:
+            clip = read_keypoints(path, arrays.model_copy(update={"layout": error.likely}))
+            assumed = {"warning": f"The layout {error.likely} is assumed from the number of points; see --layout."}
         facts = {"input": str(path), "kind": "keypoints", "frames": len(clip), "fps": clip.fps, "seconds": clip.seconds}
-        pictures = draw_alone(clip)
+        facts, pictures = facts | assumed, draw_alone(clip)
     facts |= {"layout": clip.layout.name, "points": len(clip.layout)}
     facts["seen"] = {part: 100 * float(clip.seen(part).mean()) for part in clip.layout.parts}
     if not signing_frames(clip).any():
@@ -77,7 +82,8 @@ def _save(pictures: Iterable[np.ndarray], clip: Keypoints, path: Path) -> None:
     elif suffix in _VIDEO_SUFFIXES:
         encode_video(pictures, clip.fps, path)
     else:
-        chosen = set(np.linspace(0, len(clip) - 1, _SHEET_COLUMNS * _SHEET_ROWS).round().astype(int).tolist())
+        frames = np.flatnonzero(clip.confidence.any(axis=1) | (not clip.confidence.any()))
+        chosen = set(frames[np.linspace(0, len(frames) - 1, _SHEET_COLUMNS * _SHEET_ROWS).round().astype(int)].tolist())
         tiles = [_thumbnail(picture) for index, picture in enumerate(pictures) if index in chosen]
         (width, height), columns = tiles[0].size, min(len(tiles), _SHEET_COLUMNS)
         sheet = Image.new("RGB", (width * columns, height * -(-len(tiles) // columns)))

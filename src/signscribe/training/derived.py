@@ -14,7 +14,7 @@ from signscribe.models.stochastic_transformer.compression import compressed, mea
 from signscribe.outputs import check_free_folder, whole_folder
 from signscribe.pipelines import load_pipeline
 from signscribe.processing import SignProcessor
-from signscribe.training.evaluation import readable_corpus
+from signscribe.training.evaluation import labelled_rows, readable_corpus
 from signscribe.training.recipe import load_recipe
 from signscribe.training.recipe_trainer import RecipeTrainer
 from signscribe.training.run import MODEL_MARKER, RECIPE_FILE, RESULTS_FILE
@@ -43,7 +43,8 @@ def ensemble(
     with whole_folder(Path(output)) as folder:
         if corpus is not None:
             recipe = load_recipe(recipe_file, {"report_to": "none"})
-            rows = readable_corpus(Corpus(corpus), processor.inputs, None).split("validation", processor.inputs.columns)
+            data = readable_corpus(Corpus(corpus), processor.inputs, None)
+            rows = labelled_rows(data, "validation", processor.inputs, processor.target)
             args = training_arguments(recipe, folder, validated=True)
             trainer = RecipeTrainer(
                 recipe.schedule, model=model, args=args, processing_class=processor, eval_dataset=rows

@@ -1,6 +1,7 @@
 """`evaluate`: a model's scores on a split of a corpus."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from tqdm.auto import tqdm
 
 from signscribe.corpora import Corpus
 from signscribe.corpora.extraction import with_keypoints
+from signscribe.errors import SignscribeError
 from signscribe.metrics import Scorer
 from signscribe.metrics.protocols import get_convention
 from signscribe.pipelines import load_pipeline
@@ -36,7 +38,7 @@ def evaluate(
     translate = load_pipeline(model)
     inputs, target = translate.processor.inputs, translate.processor.target
     get_convention(protocol, target)
-    rows = readable_corpus(data, inputs, landmarker).split(split, inputs.columns)
+    rows = labelled_rows(readable_corpus(data, inputs, landmarker), split, inputs, target)
     references = read_references(rows, target)
     texts: list[str] = []
     with tqdm(total=len(rows), unit="clip", desc="Translating", leave=False) as progress:
@@ -57,3 +59,19 @@ def readable_corpus(corpus: Corpus, inputs: Inputs, landmarker: str | Path | Non
     if isinstance(inputs, KeypointInputs) and "video" in corpus.columns and "keypoints" not in corpus.columns:
         return with_keypoints(corpus, inputs.extractor(landmarker))
     return corpus
+
+
+def labelled_rows(corpus: Corpus, split: str, inputs: Inputs, target: str) -> Any:
+    """The split's rows that have the target, and glosses where those are the input. Leaving any out is announced."""
+    rows = corpus.split(split, inputs.columns)
+    for column in {target, *inputs.columns} & {"text", "gloss"}:
+        kept = [index for index, value in enumerate(rows[column][:] if column in rows.column_names else []) if value]
+        if not kept:
+            raise SignscribeError(f"{corpus.folder}: no clip of the {split} split has {column}.")
+        if len(kept) < len(rows):
+            print(
+                f"{len(rows) - len(kept)} clips of the {split} split have no {column}, and are left out.",
+                file=sys.stderr,
+            )
+            rows = rows.select(kept, keep_in_memory=True)
+    return rows

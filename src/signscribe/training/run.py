@@ -16,7 +16,7 @@ from signscribe.metrics.protocols import get_convention
 from signscribe.outputs import check_free_folder, move_into_place, work_folder
 from signscribe.processing.keypoint_inputs import KeypointInputs
 from signscribe.training.checkpoints import resume_or_restart, whole_checkpoints
-from signscribe.training.evaluation import readable_corpus
+from signscribe.training.evaluation import labelled_rows, readable_corpus
 from signscribe.training.recipe import Recipe, load_recipe
 from signscribe.training.recipe_trainer import RecipeTrainer
 from signscribe.training.selection import select
@@ -72,8 +72,9 @@ def train(
 
 
 def _new_trainer(plan: Recipe, corpus: Corpus, args: Any, validated: bool) -> RecipeTrainer:
-    rows = corpus.split("train", plan.inputs.columns)
-    processor = new_processor(plan, corpus, rows)
+    target = plan.target or ("text" if any(row.get("text") for row in corpus.split("train", [])) else "gloss")
+    rows = labelled_rows(corpus, "train", plan.inputs, target)
+    processor = new_processor(plan, corpus, rows, target)
     get_convention(plan.schedule.protocol, processor.target)
     if isinstance(plan.inputs, KeypointInputs) and isinstance(processor.inputs, KeypointInputs):
         for part in set(plan.inputs.parts) - set(processor.inputs.parts):
@@ -86,7 +87,7 @@ def _new_trainer(plan: Recipe, corpus: Corpus, args: Any, validated: bool) -> Re
         args=args,
         processing_class=processor,
         train_dataset=rows,
-        eval_dataset=corpus.split("validation", plan.inputs.columns) if validated else None,
+        eval_dataset=labelled_rows(corpus, "validation", plan.inputs, target) if validated else None,
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from signscribe.corpora.transcripts import Transcript, align, read_transcript
+from signscribe.corpora.transcripts import Transcript, align, read_transcript, with_leading_ids
 from signscribe.errors import SignscribeError
 from signscribe.metrics import PROTOCOLS, Scorer
 from signscribe.metrics.protocols import get_convention
@@ -30,7 +30,8 @@ def score(
     """
     paths = [references] if isinstance(references, str | os.PathLike) else references
     first, *others = (_without_trailing_blanks(read_transcript(Path(path), split)) for path in paths)
-    system = read_transcript(Path(hypotheses), split)
+    system = with_leading_ids(read_transcript(Path(hypotheses), split), first)
+    first = with_leading_ids(first, system)
     target = get_convention(protocol, target or _evident_target(system, first, protocol))[0]
     if not first.has(target):
         raise SignscribeError(f"{first.path} has no {target} to score against.")
@@ -56,6 +57,7 @@ def _without_trailing_blanks(references: Transcript) -> Transcript:
 
 
 def _matched(transcript: Transcript, references: Transcript, target: str) -> list[list[str]]:
+    transcript = with_leading_ids(transcript, references)
     # A table of hypotheses with a single column of sentences means that column, whatever its name.
     sentences = transcript.sentences(target if transcript.has(target) else "text")
     return [[""] if index is None else sentences[index] for index in align(transcript, references)]

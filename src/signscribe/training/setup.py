@@ -18,9 +18,8 @@ from signscribe.training.recipe_trainer import SELECTION_KEY, steps_per_epoch
 _PLATEAU = {"mode": "max", "threshold": 1e-3, "threshold_mode": "abs"}
 
 
-def new_processor(recipe: Recipe, corpus: Corpus, rows: Any) -> SignProcessor:
+def new_processor(recipe: Recipe, corpus: Corpus, rows: Any, target: str) -> SignProcessor:
     """Learn the vocabulary and the input settings from the training rows alone."""
-    target = recipe.target or ("text" if "text" in rows.column_names and any(rows["text"][:]) else "gloss")
     texts = [text for references in read_references(rows, target) for text in references]
     unit = "gloss" if target == "gloss" and recipe.tokenizer.unit in ("word", "kkma") else recipe.tokenizer.unit
     inputs = recipe.inputs.fitted(rows)

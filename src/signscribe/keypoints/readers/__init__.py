@@ -45,7 +45,8 @@ def read_keypoints(path: str | Path, arrays: ArrayFormat | None = None) -> Keypo
     try:
         return _READERS[path.suffix.lower()](path, arrays)
     except SignscribeError as error:
-        raise SignscribeError(f"{path}: {error}") from None
+        error.args = (f"{path}: {error}",)
+        raise
 
 
 __all__ = ["KEYPOINT_SUFFIXES", "ArrayFormat", "is_video", "read_keypoints"]

@@ -32,6 +32,12 @@ class ArrayFormat(Settings):
     """Depth is dropped. Values alone cannot tell the two apart, so confidence has to be declared."""
 
 
+class UnnamedLayoutError(SignscribeError):
+    """No layout was given, and the number of points suggests the one in `likely`."""
+
+    likely: str
+
+
 def from_array(array: Any, arrays: ArrayFormat, confidence: np.ndarray | None = None) -> Keypoints:
     """Keypoints from (frames, points, 2 to 4), with an axis of one person, or flat as (frames, points × 2 or 3)."""
     array = np.asarray(array)
@@ -49,7 +55,12 @@ def from_array(array: Any, arrays: ArrayFormat, confidence: np.ndarray | None = 
         problem = "does not say its layout" if layout is None else f"does not fit the layout {layout}"
         likely = layouts_of_size(array.shape[1])
         cure = f"If it is {likely[0]}, say so" if likely else f"Name one of {', '.join(LAYOUTS)}, or list its points,"
-        raise SignscribeError(f"the array has {array.shape[1]} points and {problem}. {cure} with --layout (layout=).")
+        message = f"the array has {array.shape[1]} points and {problem}. {cure} with --layout (layout=)."
+        if layout is not None or not likely:
+            raise SignscribeError(message)
+        error = UnnamedLayoutError(message)
+        error.likely = likely[0]
+        raise error
     check_limit("the array", "the number of frames", len(array), MAX_RECORDING_FRAMES)
     if confidence is None and arrays.third_channel == "confidence" and array.shape[2] > 2:
         confidence = array[..., 2]

@@ -15,6 +15,8 @@ class StochasticTransformerConfig(SignSeq2SeqConfig):
         flow_size: flow features in a frame. If set, the model needs `flow_features`.
         source_vocab_size: if set, the model reads glosses as `input_ids` instead of features.
         fusion: how flow joins RGB. `flow_only` reads flow alone, as the second member of an ensemble.
+        inner_dropout: on attention weights and inside the feed-forward layers; by default `dropout`.
+        token_dropout: the share of the decoder's input tokens that training hides, so that it leans on the source.
         variational, winner_takes_all: the two stochastic parts. With both off, this is a plain Transformer.
         competitors: units in a winner-takes-all block.
         num_samples: passes with different winners that inference averages.
@@ -40,6 +42,8 @@ class StochasticTransformerConfig(SignSeq2SeqConfig):
     encoder_layers: int = 2
     decoder_layers: int = 2
     dropout: float = 0.2
+    inner_dropout: float | None = None
+    token_dropout: float = 0.0
     variational: bool = True
     winner_takes_all: bool = True
     competitors: int = 4

@@ -29,7 +29,7 @@ def _stack_settings(config: Any, attention_scale: float = 1.0) -> StackSettings:
         config.num_attention_heads,
         config.intermediate_size,
         config.dropout,
-        config.dropout,
+        config.dropout if config.inner_dropout is None else config.inner_dropout,
         linear=VariationalLinear if config.variational else nn.Linear,
         activation=winners if config.winner_takes_all else ReLU,
         attention_scale=attention_scale if config.variational else 1.0,
@@ -175,6 +175,8 @@ class StochasticTransformerForConditionalGeneration(SignSeq2SeqModel):
 
     def _embed(self, token_ids: Tensor) -> Tensor:
         embedded = self.embedding(token_ids)
+        if self.training and self.config.token_dropout:
+            embedded = embedded * (torch.rand_like(embedded[:, :1]) >= self.config.token_dropout)
         if self.embedding_norm is None:
             return embedded * self.config.hidden_size**0.5
         return self.embedding_norm(embedded).relu()
@@ -223,7 +225,7 @@ class StochasticTransformerForConditionalGeneration(SignSeq2SeqModel):
         super()._init_weights(module)
         if isinstance(module, nn.Embedding) and not self.config.embedding_batch_norm:
             nn.init.normal_(module.weight, std=self.config.hidden_size**-0.5)
-        elif isinstance(module, nn.Embedding | nn.Linear):
+        elif isinstance(module, nn.Embedding):
             nn.init.xavier_uniform_(module.weight)
 
 
