@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from signscribe.models.ensemble import SignEnsembleConfig, SignEnsembleForConditionalGeneration
     from signscribe.models.keypoint_seq2seq import KeypointSeq2SeqConfig, KeypointSeq2SeqForConditionalGeneration
     from signscribe.models.layers.fusion import CrossModalFusion, SumFusion
+    from signscribe.models.smkd import SMKDConfig, SMKDForCTC
     from signscribe.models.stochastic_transformer import (
         StochasticTransformerConfig,
         StochasticTransformerForConditionalGeneration,
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from signscribe.processing import SignDataCollator, SignExamples, SignProcessor, SignTokenizer
     from signscribe.training.derived import compress, ensemble
     from signscribe.training.evaluation import evaluate
+    from signscribe.training.features import extract_features
     from signscribe.training.run import train
     from signscribe.training.scoring import score
     from signscribe.training.trainer import SignTrainer
@@ -31,6 +33,8 @@ __all__ = [
     "KeypointSeq2SeqConfig",
     "KeypointSeq2SeqForConditionalGeneration",
     "Keypoints",
+    "SMKDConfig",
+    "SMKDForCTC",
     "Scorer",
     "SignDataCollator",
     "SignEnsembleConfig",
@@ -46,6 +50,7 @@ __all__ = [
     "compress",
     "ensemble",
     "evaluate",
+    "extract_features",
     "load_metric",
     "prepare",
     "read_keypoints",
@@ -60,11 +65,13 @@ _HOMES = (
     "models.keypoint_seq2seq",
     "models.stochastic_transformer",
     "models.ensemble",
+    "models.smkd",
     "models.layers.fusion",
     "corpora",
     "metrics",
     "training.scoring",
     "training.evaluation",
+    "training.features",
     "training.trainer",
     "training.run",
     "training.derived",

@@ -5,14 +5,16 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
+import signscribe
 from signscribe import corpora
 from signscribe.cli import options as shared
 from signscribe.cli.display import print_summary
-from signscribe.corpora.extraction import extract_corpus
+from signscribe.corpora.extraction import extract_corpus, extract_flow
 from signscribe.corpora.storage import METADATA_FILE
 from signscribe.errors import SignscribeError
 from signscribe.keypoints.extraction import DEFAULT_FPS, KeypointExtractor
 from signscribe.keypoints.files import extract_to_files
+from signscribe.processing.video_inputs import VideoInputs
 
 extract = Typer(help="The slow steps for each video. They resume where they stopped.", no_args_is_help=True)
 
@@ -54,6 +56,7 @@ def prepare(
     flow: Annotated[Path | None, _of("signjoey", "Files with the same clips' flow features.")] = None,
     seed: Annotated[int | None, _of("synthetic", "Gives other signers and takes.")] = None,
     language: Annotated[str | None, _of("synthetic", "en (the default) or ko.")] = None,
+    video: Annotated[bool, _of("synthetic", "Draw the signers as small videos.", "--video")] = False,
     clips: Annotated[int | None, _of("synthetic", "How many clips; 1200 by default.")] = None,
 ) -> None:
     """Check the clips, and write them as a corpus."""
@@ -87,3 +90,37 @@ def keypoints(
     else:
         for line in extract_to_files(sources, output, extractor, skip_bad, overwrite, workers):
             print(line)
+
+
+@extract.command()
+def flow(
+    corpus: Annotated[Path, Argument(help="A corpus of video.")],
+    output: Annotated[Path, Argument(help="The same corpus, with the flow beside each video.")],
+    frame_rate: Annotated[float | None, Option(help="As in the recipe; 25 by default.")] = None,
+    resize: Annotated[int | None, Option(help="As in the recipe; 256 by default.")] = None,
+    fit: Annotated[str | None, Option(help="As in the recipe: stretch or crop.")] = None,
+    flow_method: Annotated[str | None, Option(help="As in the recipe: dis or farneback.")] = None,
+    skip_bad: shared.SkipBad = False,
+    shard: shared.Shard = None,
+    workers: shared.Workers = None,
+    overwrite: shared.Overwrite = False,
+) -> None:
+    """Compute optical flow once, so that training need not in every epoch."""
+    settings = shared.given(frame_rate=frame_rate, resize=resize, fit=fit, flow_method=flow_method)
+    reader = VideoInputs.parse(settings | {"streams": "flow", "crop": 16}).reader
+    options = {"skip_bad": skip_bad, "overwrite": overwrite, "shard": shard, "workers": workers}
+    print_summary(extract_flow(corpora.Corpus(corpus), reader, output, **options), output)
+
+
+@extract.command()
+def features(
+    model: Annotated[str, Argument(help="A recogniser, or an image model such as microsoft/resnet-50.")],
+    corpus: Annotated[Path, Argument(help="A corpus of video.")],
+    output: Annotated[Path, Argument(help="The corpus of features.")],
+    skip_bad: shared.SkipBad = False,
+    shard: shared.Shard = None,
+    overwrite: shared.Overwrite = False,
+) -> None:
+    """Turn a corpus of video into features. A translator trained on them can take video."""
+    summary = signscribe.extract_features(model, corpus, output, skip_bad=skip_bad, shard=shard, overwrite=overwrite)
+    print_summary(summary, output)

@@ -16,6 +16,7 @@ from signscribe.pipelines import load_pipeline
 Model = Annotated[str, Argument(help="A checkpoint folder, or a model's name on the Hub.")]
 CorpusFolder = Annotated[Path, Argument(help="A folder written by prepare.")]
 Beams = Annotated[int | None, Option(min=1, help="The beam size; by default the model's own.")]
+Recognizer = Annotated[str | None, Option(help="A recognition model, to put in front of a model of glosses.")]
 BatchSize = Annotated[int | None, Option(min=1, help="Clips at a time. It does not change the results.")]
 
 
@@ -47,6 +48,7 @@ def evaluate(
     hypotheses: Annotated[Path | None, Option(help="Save the translations here, as id|text lines.")] = None,
     num_beams: Beams = None,
     batch_size: BatchSize = None,
+    recognizer: Recognizer = None,
     landmarker: shared.Landmarker = None,
     overwrite: shared.Overwrite = False,
     json: shared.Json = False,
@@ -55,7 +57,7 @@ def evaluate(
     if hypotheses:
         check_free_file(hypotheses, overwrite)
     options = shared.given(num_beams=num_beams, batch_size=batch_size)
-    report = signscribe.evaluate(model, corpus, split, protocol, landmarker, **options)
+    report = signscribe.evaluate(model, corpus, split, protocol, landmarker, recognizer, **options)
     texts = report.pop("hypotheses")
     if hypotheses:
         with whole_file(hypotheses) as scratch:
@@ -70,18 +72,22 @@ def translate(
     json: shared.Json = False,
     num_beams: Beams = None,
     batch_size: BatchSize = None,
+    recognizer: Recognizer = None,
     layout: shared.Layout = None,
     fps: shared.Fps = None,
     aspect: shared.Aspect = None,
     third_channel: shared.ThirdChannel = None,
     landmarker: shared.Landmarker = None,
 ) -> None:
-    """Translate clips, and print a line for each."""
+    """Translate or recognise clips, and print a line for each."""
     shared.refuse_unknown_options(inputs)
     options = shared.given(num_beams=num_beams, batch_size=batch_size, landmarker=landmarker)
     options |= shared.given(layout=layout, fps=fps, aspect=aspect, third_channel=third_channel)
     results = [
-        {"input": name} | result for name, result in zip(inputs, load_pipeline(model)(inputs, **options), strict=True)
+        {"input": name} | result
+        for name, result in zip(
+            inputs, load_pipeline(model, **shared.given(recognizer=recognizer))(inputs, **options), strict=True
+        )
     ]
     for result in results:
         if "warning" in result:

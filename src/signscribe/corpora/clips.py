@@ -19,6 +19,7 @@ from signscribe.keypoints.features import read_features
 from signscribe.keypoints.readers import is_video
 from signscribe.keypoints.signer import HANDS
 from signscribe.video import Video, encode_video
+from signscribe.video.squares import SquareReader
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class ClipReader:
     columns: tuple[str, ...]
     arrays: ArrayFormat
     extractor: KeypointExtractor | None = None
+    flow: SquareReader | None = None
 
     def read(self, record: Record) -> tuple[dict[str, Any], dict[str, Any]]:
         """The record's row, and the facts about it that the summary needs."""
@@ -56,7 +58,10 @@ class ClipReader:
             source = self._keypoints(source, record)
         if not isinstance(source, Video):
             return _keypoint_cells(source)
-        return _keypoint_cells(self.extractor(source)) if self.extractor else _video_cells(source, record.id)
+        if self.extractor:
+            return _keypoint_cells(self.extractor(source))
+        cells, facts = _video_cells(source, record.id)
+        return cells | {"flow": self.flow.flow_to_cache(source)} if self.flow else cells, facts
 
     def _keypoints(self, path: Path, record: Record) -> Keypoints:
         if record.start is None and record.end is None:
@@ -99,18 +104,19 @@ def _keypoint_cells(clip: Any) -> tuple[dict[str, Any], dict[str, Any]]:
 
 def _video_cells(video: Video, name: str) -> tuple[dict[str, Any], dict[str, Any]]:
     """A whole file is stored as it is, a folder of frames losslessly, and a stretch of a file at high quality."""
-    assert isinstance(video.source, Path)
-    whole_file = video.start is None and video.end is None and not video.is_folder
-    if whole_file:
+    whole_file = video.start is None and video.end is None and not video.is_pictures
+    if whole_file and isinstance(video.source, Path):
         limits.check_file(video.source, limits.MAX_STORED_CLIP_BYTES)
     info = video.info(limits.MAX_CLIP_SECONDS)
     seconds = info.frames / info.fps
     _check_end(video.end, (video.start or 0) + seconds)
-    if whole_file:
+    if isinstance(video.source, bytes):
+        data, suffix = video.source, Path(video.name).suffix
+    elif whole_file and isinstance(video.source, Path):
         data, suffix = video.source.read_bytes(), video.source.suffix.lower()
     else:
         buffer = io.BytesIO()
-        encode_video(video.frames(info.fps), info.fps, buffer, lossless=video.is_folder)
+        encode_video(video.frames(info.fps), info.fps, buffer, lossless=video.is_pictures)
         data, suffix = buffer.getvalue(), ".mp4"
         limits.check_limit("the clip", "the size in bytes", len(data), limits.MAX_STORED_CLIP_BYTES)
     return {"video": {"bytes": data, "path": name.replace("/", "_") + suffix}}, {"seconds": seconds}

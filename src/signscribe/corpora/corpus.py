@@ -64,7 +64,8 @@ class Corpus:
         from datasets import Dataset
 
         name, columns = self.check_split(name), self.columns
-        if absent := [column for column in input_columns or [] if column not in columns]:
+        # Flow is only a cache: what is not there is computed.
+        if absent := [column for column in input_columns or [] if column not in (*columns, "flow")]:
             has = ", ".join(column for column in columns if column not in LABEL_COLUMNS) or "annotations only"
             raise SignscribeError(f"{self.folder} has no {absent[0]} column, which this model reads. It has: {has}.")
         if input_columns is not None:

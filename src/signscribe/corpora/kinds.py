@@ -115,7 +115,7 @@ def _input_columns(annotations: Annotations, keypoints: bool) -> tuple[tuple[str
     if annotations.has_features:
         has_flow = any(record.flow_source is not None for record in records)
         return ("features", "flow_features")[: 1 + has_flow], False
-    found = {_holds_video(record) for record in records}
+    found = {annotations.generates_video or _holds_video(record) for record in records}
     return ("video",) if True in found and False not in found and not keypoints else ("keypoints",), True in found
 
 

@@ -64,6 +64,9 @@ class Annotations:
     credit: str = ""
     has_features: bool = False
     synthetic: bool = False
+    generates_video: bool = False
+    attach: Callable[[Path], None] | None = None
+    """Adds further files to the finished corpus's folder."""
     fps: float | None = None
     """The rate of its frame folders and keypoint files, where that is known and is not 25."""
 

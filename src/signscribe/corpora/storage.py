@@ -58,6 +58,7 @@ def _schema(input_columns: Sequence[str]) -> Any:
         "references": pa.list_(pa.string()),
         "keypoints": pa.struct({"npy": pa.binary(), "layout": pa.string(), "fps": pa.float64()}),
         "video": pa.struct({"bytes": pa.binary(), "path": pa.string()}),
+        "flow": pa.binary(),
         "features": pa.binary(),
         "flow_features": pa.binary(),
     }

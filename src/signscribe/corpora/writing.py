@@ -114,7 +114,7 @@ def write_corpus(
             # Where the skipped clips lie on this machine is for the caller, and must not travel with the corpus.
             "summary": summary | {"skipped": [{"id": clip["id"]} for clip in summary["skipped"]]},
         }
-        _finish(parts, metadata, output)
+        _finish(parts, metadata, annotations, output)
     shutil.rmtree(folder, ignore_errors=True)
     return summary
 
@@ -206,7 +206,7 @@ def describe_skipped(clip: dict[str, Any]) -> str:
     return f"{clip['id']} ({'; '.join(filter(None, [clip['where'], clip['path']]))}): {clip['reason']}"
 
 
-def _finish(parts: list[Part], metadata: dict[str, Any], output: Path) -> None:
+def _finish(parts: list[Part], metadata: dict[str, Any], annotations: Annotations, output: Path) -> None:
     """Gather the parts in a folder of their own, so that a run killed here still has them to resume from."""
     finished = parts[0].folder / "finished"
     shutil.rmtree(finished, ignore_errors=True)
@@ -220,4 +220,6 @@ def _finish(parts: list[Part], metadata: dict[str, Any], output: Path) -> None:
                 shutil.copy(part.data_file, final)
     (finished / METADATA_FILE).write_text(json.dumps(metadata, indent=1, ensure_ascii=False), encoding="utf-8")
     (finished / "README.md").write_text(dataset_card(metadata), encoding="utf-8")
+    if annotations.attach:
+        annotations.attach(finished)
     move_into_place(finished, output)

@@ -1,5 +1,13 @@
 """The tasks of `transformers.pipeline`."""
 
-from signscribe.pipelines.translation import TRANSLATION_TASK, SignTranslationPipeline, load_pipeline
+from signscribe.pipelines.loading import load_pipeline
+from signscribe.pipelines.recognition import RECOGNITION_TASK, SignRecognitionPipeline
+from signscribe.pipelines.translation import TRANSLATION_TASK, SignTranslationPipeline
 
-__all__ = ["TRANSLATION_TASK", "SignTranslationPipeline", "load_pipeline"]
+__all__ = [
+    "RECOGNITION_TASK",
+    "TRANSLATION_TASK",
+    "SignRecognitionPipeline",
+    "SignTranslationPipeline",
+    "load_pipeline",
+]

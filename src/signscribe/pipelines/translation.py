@@ -1,27 +1,25 @@
 """`pipeline("sign-language-translation")`."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
-from transformers import GenerationConfig, Pipeline, pipeline
+from transformers import GenerationConfig
 
-from signscribe.errors import SignscribeError, unknown_name
-from signscribe.processing.processor import is_single
+from signscribe.errors import SignscribeError
+from signscribe.pipelines.base import SignPipeline, declined
+from signscribe.pipelines.frontend import FRONTEND_FOLDER, Frontend, holds_video
 
 TRANSLATION_TASK = "sign-language-translation"
-DEFAULT_BATCH_SIZE = 32
-_INPUT_OPTIONS = ("landmarker", "layout", "fps", "aspect", "third_channel")
 _BATCHES_SORTED_TOGETHER = 8
 _MAX_FRAMES_IN_BATCH = 16_000
 
 
-class SignTranslationPipeline(Pipeline):
+class SignTranslationPipeline(SignPipeline):
     """Translates a video, a folder of frames, a keypoint file, an array or a corpus row, or several of them.
 
     A result has `text` and `score`, the geometric mean of its tokens' probabilities. It also has a `warning` where
@@ -30,68 +28,70 @@ class SignTranslationPipeline(Pipeline):
     Keyword arguments are `batch_size`, the options of the processor, and those of `generate`, such as `num_beams`.
     """
 
-    _load_processor = True
-    _load_tokenizer = _load_feature_extractor = _load_image_processor = _load_video_processor = False
+    def __init__(self, *args: Any, recognizer: str | os.PathLike | None = None, **kwargs: Any) -> None:
+        """`recognizer` names a recognition model, to put in front of a model of glosses."""
+        super().__init__(*args, **kwargs)
+        if recognizer is not None:
+            self.frontend = Frontend.from_pretrained(recognizer)
+            if self.processor.inputs.kind != "glosses" or self.frontend.processor is None:
+                raise SignscribeError("recognizer must name a recognition model, and model one that reads glosses.")
+            self.frontend.model.to(self.device)
 
-    def __call__(
-        self, inputs: Any, batch_size: int | None = None, num_workers: int | None = None, **kwargs: Any
-    ) -> Any:
-        """One result for one input, a list for a list or a dataset, and an iterator for an iterator."""
-        reading, generating, _ = self._sanitize_parameters(**kwargs)
-        reading, generating = self._preprocess_params | reading, self._forward_params | generating
-        batch_size = self._batch_size if batch_size is None else batch_size
-        if batch_size is not None and batch_size < 1:
-            raise SignscribeError(f"batch_size must be at least 1, not {batch_size}.")
-        if is_single(inputs):
-            return next(self._translate([inputs], 1, 1, reading, generating))
-        if not isinstance(inputs, Iterable):
-            raise SignscribeError(
-                f"Give a path, an array, a corpus row or a list of them, not {type(inputs).__name__}."
-            )
-        if not hasattr(inputs, "__len__"):  # it may be live, so no result waits for more than its own batch
-            return self._translate(inputs, batch_size or 1, batch_size or 1, reading, generating)
-        batch_size = batch_size or DEFAULT_BATCH_SIZE
-        return list(self._translate(inputs, batch_size, batch_size * _BATCHES_SORTED_TOGETHER, reading, generating))
+    @cached_property
+    def frontend(self) -> Frontend | None:
+        """What lets a model of features or glosses take video, if the checkpoint carries it."""
+        frontend = Frontend.carried_by(self.model.name_or_path)
+        if frontend is not None:
+            frontend.model.to(self.device)
+        return frontend
 
-    def _translate(
-        self, inputs: Iterable[Any], batch_size: int, window: int, reading: dict[str, Any], generating: dict[str, Any]
+    def _decoding_options(self) -> list[str]:
+        return [*vars(GenerationConfig()), "generation_config"]
+
+    def _results(
+        self, inputs: Iterable[Any], batch_size: int, live: bool, reading: dict[str, Any], decoding: dict[str, Any]
     ) -> Iterator[dict[str, Any]]:
-        settings, remaining = self.processor.inputs, iter(inputs)
-        while sources := list(islice(remaining, window)):
+        settings, remaining = self.processor.inputs, (self._without_video(source, reading) for source in inputs)
+        while pairs := list(islice(remaining, batch_size * (1 if live else _BATCHES_SORTED_TOGETHER))):
+            sources, found = zip(*pairs, strict=True)
             loaded = settings.load(sources, **reading)
-            warnings = [settings.reason_to_decline(item) for item in loaded]
-            results = [{"text": "", "score": 0.0, "warning": warning} for warning in warnings]
+            warnings = [
+                f.get("warning") or settings.reason_to_decline(item) for f, item in zip(found, loaded, strict=True)
+            ]
+            results = [declined(warning) for warning in warnings]
             examples = {index: settings.encode(item) for index, item in enumerate(loaded) if not warnings[index]}
             lengths = {index: len(example[settings.main_input_name]) for index, example in examples.items()}
             for batch in _batches_by_length(lengths, batch_size):
-                outputs = self.forward(self.preprocess([examples[index] for index in batch]), **generating)
+                outputs = self.forward(self.preprocess([examples[index] for index in batch]), **decoding)
                 for index, result in zip(batch, self.postprocess(outputs), strict=True):
+                    if "gloss" in found[index]:
+                        result |= {"gloss": found[index]["gloss"], "score": result["score"] * found[index]["score"]}
                     caution = settings.caution(loaded[index])
                     results[index] = result | {"warning": caution} if caution else result
             yield from results
 
-    def _sanitize_parameters(
-        self, generate_kwargs: dict[str, Any] | None = None, **kwargs: Any
-    ) -> tuple[dict, dict, dict]:
-        kwargs.pop("local_files_only", None)
-        reading = {key: value for key in _INPUT_OPTIONS if (value := kwargs.pop(key, None)) is not None}
-        generating = kwargs | (generate_kwargs or {})
-        for key in generating:
-            if key not in (known := [*vars(GenerationConfig()), "generation_config"]):
-                raise unknown_name("option", key, [*known, *_INPUT_OPTIONS])
-        if generating.get("num_return_sequences", 1) != 1:
-            raise SignscribeError("The pipeline gives one text for each input. For several, call the model's generate.")
-        return reading, generating, {}
+    def _without_video(self, source: Any, reading: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        """The source as the model can read it, and what the front end found in it."""
+        inputs = self.processor.inputs
+        if inputs.kind == "keypoints" or not holds_video(source):
+            return source, {}
+        # A model of glosses that has a recogniser must not be shown a row's true glosses.
+        if (
+            isinstance(source, Mapping)
+            and inputs.columns[0] in source
+            and (inputs.kind == "features" or not self.frontend)
+        ):
+            return source, {}
+        if self.frontend is None:
+            cure = "Give it a recognizer" if inputs.kind == "glosses" else "Train it on a corpus from extract features"
+            raise SignscribeError(f"This model reads {inputs.kind}, and has nothing that finds them in video. {cure}.")
+        found = (self.frontend.glosses if inputs.kind == "glosses" else self.frontend.features)(source, **reading)
+        return found, found
 
     def preprocess(self, examples: list[dict[str, Any]]) -> dict[str, torch.Tensor]:
         return dict(self.processor.pad(examples))
 
-    def get_inference_context(self) -> Any:
-        return torch.inference_mode
-
     def _forward(self, batch: dict[str, torch.Tensor], **generating: Any) -> dict[str, torch.Tensor]:
-        if self.model.training:  # as it is when it comes straight from a Trainer
-            self.model.eval()
         output = self.model.generate(**batch, **generating | {"return_dict_in_generate": True, "output_logits": True})
         tokens, beams = output.sequences[:, 1:], output.get("beam_indices")
         ended = tokens == self.tokenizer.eos_token_id
@@ -109,9 +109,9 @@ class SignTranslationPipeline(Pipeline):
         return [{"text": text, "score": score} for text, score in zip(texts, outputs["scores"].tolist(), strict=True)]
 
     def save_pretrained(self, save_directory: str | os.PathLike, **kwargs: Any) -> None:
-        """The inherited method would leave out the processor, and write a config that demands `trust_remote_code`."""
-        self.model.save_pretrained(save_directory, **kwargs)
-        self.processor.save_pretrained(save_directory)
+        super().save_pretrained(save_directory, **kwargs)
+        if self.frontend is not None:
+            self.frontend.save_pretrained(Path(save_directory, FRONTEND_FOLDER))
 
 
 def _batches_by_length(lengths: dict[int, int], batch_size: int) -> Iterator[list[int]]:
@@ -120,19 +120,3 @@ def _batches_by_length(lengths: dict[int, int], batch_size: int) -> Iterator[lis
         size = min(batch_size, max(1, _MAX_FRAMES_IN_BATCH // lengths[order[-1]]))
         order, batch = order[:-size], order[-size:]
         yield batch
-
-
-def load_pipeline(model: str | os.PathLike, **options: Any) -> SignTranslationPipeline:
-    """The pipeline for a checkpoint folder or a Hub name, with a plain message where it is neither."""
-    path = Path(model)
-    # runs/kety is a mistyped folder if runs exists, and the Hub has no need to hear of it.
-    on_hub = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", str(model)) and not path.parent.exists()
-    if not on_hub:
-        for name in ("", "config.json", "processor_config.json", "tokenizer.json", "model.safetensors"):
-            if not (path / name).exists():
-                problem = f"it has no {name}" if name else "no such folder"
-                raise SignscribeError(f"{model}: {problem}. A model is the folder that signscribe train writes.")
-    try:
-        return pipeline(TRANSLATION_TASK, model=str(model), **options)
-    except (OSError, ValueError, SafetensorError) as error:
-        raise SignscribeError(f"{model}: the model cannot be loaded. {str(error).strip().splitlines()[0]}") from error

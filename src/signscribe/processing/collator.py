@@ -9,6 +9,12 @@ import torch
 
 from signscribe.processing.processor import IGNORED_LABEL, SignProcessor, references_of
 
+_AXES = {
+    **dict.fromkeys(("input_ids", "attention_mask", "labels", "gloss_labels"), 1),
+    **dict.fromkeys(("input_features", "flow_features"), 2),
+    **dict.fromkeys(("pixel_values", "flow_values"), 4),
+}
+
 
 @dataclass
 class SignDataCollator:
@@ -24,8 +30,9 @@ class SignDataCollator:
     def __call__(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
         encoded = self.processor.inputs.main_input_name in rows[0]
         batch = dict(self.processor.pad([self._unbatched(row) for row in rows] if encoded else self._encode(rows)))
-        if "labels" in batch:  # Trainer's label smoothing withholds the labels from the model
-            tokenizer = self.processor.tokenizer
+        tokenizer = self.processor.tokenizer
+        # Trainer's label smoothing withholds the labels from the model. A CTC model has no decoder, and no start token.
+        if "labels" in batch and tokenizer.bos_token is not None:
             shifted = batch["labels"].roll(1, dims=1)
             shifted[:, 0] = tokenizer.bos_token_id
             padding = (batch["labels"] == IGNORED_LABEL) | (shifted == IGNORED_LABEL)
@@ -35,20 +42,19 @@ class SignDataCollator:
     def _encode(self, rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
         inputs = self.processor.inputs
         rng = np.random.default_rng(int(torch.randint(1 << 62, ()))) if self.augment else None
-        examples: list[dict[str, Any]] = [
-            inputs.encode(loaded, rng) | self.processor.gloss_labels(row.get("gloss"))
-            for loaded, row in zip(inputs.load(rows), rows, strict=True)
-        ]
         references = [references_of(row, self.processor.target) for row in rows]
-        if all(references):
-            texts = [choices[rng.integers(len(choices)) if rng else 0] for choices in references]
-            for example, labels in zip(examples, self.processor.tokenizer(texts)["input_ids"], strict=True):
-                example["labels"] = labels
-        return examples
+        if not all(references):
+            return [inputs.encode(loaded, rng) for loaded in inputs.load(rows)]
+        texts = [choices[rng.integers(len(choices)) if rng else 0] for choices in references]
+        return [
+            inputs.encode_labelled(loaded, np.array(labels), rng) | self.processor.gloss_labels(row.get("gloss"))
+            for loaded, labels, row in zip(
+                inputs.load(rows), self.processor.tokenizer(texts)["input_ids"], rows, strict=True
+            )
+        ]
 
     @staticmethod
     def _unbatched(row: Mapping[str, Any]) -> dict[str, Any]:
         """The model's inputs alone, without the batch axis that `processor(row)` leaves on them."""
-        keys = ("input_features", "flow_features", "input_ids", "attention_mask", "labels", "gloss_labels")
-        arrays = {key: np.asarray(row[key]) for key in keys if key in row}
-        return {key: a[0] if a.ndim == (3 if key.endswith("features") else 2) else a for key, a in arrays.items()}
+        arrays = {key: np.asarray(row[key]) for key in _AXES if key in row}
+        return {key: array[0] if array.ndim > _AXES[key] else array for key, array in arrays.items()}

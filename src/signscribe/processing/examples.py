@@ -1,16 +1,17 @@
 """A split of a corpus as a PyTorch dataset."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from torch.utils.data import Dataset
+from torch.utils.data import Dataset, Sampler, get_worker_info
 
 from signscribe.errors import SignscribeError
 from signscribe.processing.inputs import describe
 from signscribe.processing.processor import SignProcessor, references_of
 
-_CACHED_BYTES = 512 << 20
+_CACHED_BYTES = 2 << 30
 
 
 class SignExamples(Dataset):
@@ -44,21 +45,45 @@ class SignExamples(Dataset):
             raise IndexError(index)
         clip = int(index) % len(self.rows)
         rng = np.random.default_rng([self.seed, self.epoch, int(index)]) if self.augment else None
-        example = self.inputs.encode(self._load(clip), rng)
-        if self.references:
-            choices = self.references[clip]
-            example["labels"] = np.array(self._labels[choices[rng.integers(len(choices)) if rng else 0]])
+        if not self.references:
+            return self.inputs.encode(self._load(clip), rng)
+        choices = self.references[clip]
+        labels = np.array(self._labels[choices[rng.integers(len(choices)) if rng else 0]], np.int64)
+        example = self.inputs.encode_labelled(self._load(clip), labels, rng)
         return example | self._gloss_labels[clip] if self._gloss_labels else example
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return np.resize([self.inputs.length(row) for row in self.rows], len(self))
 
     def _load(self, clip: int) -> Any:
         if clip in self._loaded:
             return self._loaded[clip]
         [loaded] = self.inputs.load([self.rows[clip]])
         size = getattr(loaded, "nbytes", 0)
-        if size <= self._room:
+        if size <= self._room and get_worker_info() is None:  # a worker's cache would end with its epoch
             self._loaded[clip] = loaded
             self._room -= size
         return loaded
+
+
+class SimilarLengths(Sampler[int]):
+    """A random order in which each batch has clips of similar length. It too depends only on the seed and the epoch."""
+
+    def __init__(self, examples: SignExamples, batch_size: int) -> None:
+        self.examples, self.batch_size = examples, batch_size
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def __iter__(self) -> Iterator[int]:
+        rng = np.random.default_rng([self.examples.seed, self.examples.epoch])
+        # The noise keeps a clip from meeting the same neighbours in every epoch.
+        order = np.argsort(self.examples.lengths * rng.uniform(0.85, 1.15, len(self)))
+        whole = len(self) - len(self) % self.batch_size
+        return iter(
+            [*rng.permutation(order[:whole].reshape(-1, self.batch_size)).ravel().tolist(), *order[whole:].tolist()]
+        )
 
 
 def read_references(rows: Any, target: str) -> Sequence[list[str]]:

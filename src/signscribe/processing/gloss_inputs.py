@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -24,7 +24,9 @@ class GlossInputs(Inputs):
     gloss_dropout: float = Field(0.0, ge=0, lt=1)
     """The share of glosses that training replaces by the unknown one."""
 
-    main_input_name: ClassVar[str] = "input_ids"
+    @property
+    def main_input_name(self) -> str:
+        return "input_ids"
 
     @property
     def columns(self) -> list[str]:

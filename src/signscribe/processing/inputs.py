@@ -3,12 +3,13 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import PositiveInt
 
 from signscribe.settings import Settings
+from signscribe.video import Video
 
 
 class Inputs(Settings):
@@ -18,7 +19,9 @@ class Inputs(Settings):
     augmentation_factor: PositiveInt = 1
     """How many random draws of each clip make an epoch."""
 
-    main_input_name: ClassVar[str] = "input_features"
+    @property
+    def main_input_name(self) -> str:
+        return "input_features"
 
     @property
     @abstractmethod
@@ -41,6 +44,16 @@ class Inputs(Settings):
     def encode(self, loaded: Any, rng: np.random.Generator | None = None) -> dict[str, np.ndarray]:
         """The model's inputs, with time on the first axis. A generator turns augmentation on."""
 
+    def encode_labelled(
+        self, loaded: Any, labels: np.ndarray, rng: np.random.Generator | None
+    ) -> dict[str, np.ndarray]:
+        """An example to train on. Some augmentation has to know the labels."""
+        return self.encode(loaded, rng) | {"labels": labels}
+
+    def length(self, row: Mapping[str, Any]) -> int:
+        """The row's frames or glosses, for batches of similar length."""
+        return len(self.load([row])[0])
+
     def reason_to_decline(self, loaded: Any) -> str | None:
         """Why no text should be given for this input, if none should."""
         return None
@@ -48,6 +61,12 @@ class Inputs(Settings):
     def caution(self, loaded: Any) -> str | None:
         """Why the text for this input deserves less trust than usual, if it does."""
         return None
+
+
+def stored_video(row: Mapping[str, Any]) -> Any:
+    """A row's `video`, as a `Video` if it is in the form that `datasets` gives."""
+    video = row["video"]
+    return Video(video["bytes"] or Path(video["path"]), name=describe(row)) if isinstance(video, Mapping) else video
 
 
 def describe(source: Any) -> str:

@@ -20,7 +20,7 @@ from signscribe.keypoints.readers import is_video
 from signscribe.keypoints.readers.arrays import from_array
 from signscribe.keypoints.sampling import fractional_indices, frame_skip_indices
 from signscribe.limits import MAX_CLIP_SECONDS, check_limit
-from signscribe.processing.inputs import Inputs, describe
+from signscribe.processing.inputs import Inputs, describe, stored_video
 from signscribe.video import Video
 
 Part = Literal["body", "hands", "face"]
@@ -165,11 +165,9 @@ def _open(source: Any, arrays: ArrayFormat, recordings: ArrayFormat) -> Keypoint
         return Keypoints.from_row(source)
     if source.get("keypoints") is not None:
         return _open(source["keypoints"], arrays, recordings)
-    if (video := source.get("video")) is None:
+    if source.get("video") is None:
         raise SignscribeError(f"{describe(source)}: this model reads keypoints or video, and the row has neither.")
-    if isinstance(video, Mapping):
-        return Video(video["bytes"] or Path(video["path"]), name=describe(source))
-    return _open(video, arrays, recordings)
+    return _open(stored_video(source), arrays, recordings)
 
 
 @lru_cache(maxsize=64)

@@ -14,11 +14,17 @@ from signscribe.processing.feature_inputs import FeatureInputs
 from signscribe.processing.gloss_inputs import GlossInputs
 from signscribe.processing.inputs import Inputs
 from signscribe.processing.keypoint_inputs import KeypointInputs
+from signscribe.processing.video_inputs import VideoInputs
 from signscribe.video import Video
 
 FORMAT_VERSION = 1
 IGNORED_LABEL = -100
-INPUT_KINDS: dict[str, type[Inputs]] = {"keypoints": KeypointInputs, "features": FeatureInputs, "glosses": GlossInputs}
+INPUT_KINDS: dict[str, type[Inputs]] = {
+    "keypoints": KeypointInputs,
+    "features": FeatureInputs,
+    "glosses": GlossInputs,
+    "video": VideoInputs,
+}
 
 
 def parse_inputs(settings: Mapping[str, Any]) -> Inputs:

@@ -59,6 +59,23 @@ class SignTokenizer(PreTrainedTokenizerFast):
             **options,
         )
 
+    @classmethod
+    def for_ctc(cls, texts: Iterable[str]) -> "SignTokenizer":
+        """Glosses, with the blank as id 0 and no token for the start or the end."""
+        backend, special = (
+            _untrained_backend("gloss"),
+            {"pad_token": "<blank>", "unk_token": SPECIAL_TOKENS["unk_token"]},
+        )
+        trainer = trainers.WordLevelTrainer(vocab_size=1 << 30, special_tokens=[*special.values()], show_progress=False)
+        backend.train_from_iterator(texts, trainer)
+        return cls(
+            tokenizer_object=backend,
+            unit="gloss",
+            clean_up_tokenization_spaces=False,
+            split_special_tokens=True,
+            **special,
+        )
+
     @cached_property
     def _morphemes(self) -> MorphemeTable | None:
         return MorphemeTable(self.init_kwargs["morphemes"]) if "morphemes" in self.init_kwargs else None

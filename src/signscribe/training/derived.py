@@ -1,5 +1,6 @@
 """New checkpoints from trained ones: ensembles, and compressed copies."""
 
+import filecmp
 import json
 import os
 import shutil
@@ -13,6 +14,7 @@ from signscribe.models.ensemble import SignEnsembleForConditionalGeneration
 from signscribe.models.stochastic_transformer.compression import compressed, mean_weight_bytes
 from signscribe.outputs import check_free_folder, whole_folder
 from signscribe.pipelines import load_pipeline
+from signscribe.pipelines.frontend import FRONTEND_FOLDER, copy_frontend
 from signscribe.processing import SignProcessor
 from signscribe.training.evaluation import labelled_rows, readable_corpus
 from signscribe.training.recipe import load_recipe
@@ -36,6 +38,14 @@ def ensemble(
     pipelines = [load_pipeline(model) for model in models]
     for name, other in zip(models[1:], pipelines[1:], strict=True):
         _check_compatible(pipelines[0].processor, other.processor, f"{models[0]} and {name}")
+    if pipelines[0].processor.inputs.kind == "video":
+        raise SignscribeError("Ensembles are made of translation models, and these are recognisers.")
+    extractors = [Path(name, FRONTEND_FOLDER, "model.safetensors") for name in models]
+    if any(
+        extractors[0].exists() and not (file.exists() and filecmp.cmp(extractors[0], file, False))
+        for file in extractors
+    ):
+        raise SignscribeError("The members' features come from different extractors. Train all on one corpus.")
     processor = max((pipeline.processor for pipeline in pipelines), key=lambda one: len(one.inputs.columns))
     model = SignEnsembleForConditionalGeneration.from_models([pipeline.model for pipeline in pipelines])
     results: dict[str, Any] = {"members": len(model.config.members), "validation": None}
@@ -52,6 +62,7 @@ def ensemble(
             results |= search_decoding(trainer, trainer.evaluate())
         model.save_pretrained(folder)
         processor.save_pretrained(folder)
+        copy_frontend(Path(models[0]), folder)
         (folder / RESULTS_FILE).write_text(json.dumps(results, indent=1))
         if recipe_file.exists():
             shutil.copy(recipe_file, folder)
@@ -71,6 +82,7 @@ def compress(model: PathName, output: PathName, extra_bits: int = 0, overwrite: 
     with whole_folder(Path(output)) as folder:
         small.save_pretrained(folder)
         pipeline.processor.save_pretrained(folder)
+        copy_frontend(Path(model), folder)
         size = (folder / "model.safetensors").stat().st_size
     return {"bytes": size, "fp32_mean_weight_bytes": mean_weight_bytes(original)}
 

@@ -26,6 +26,7 @@ def evaluate(
     split: str = "test",
     protocol: str = "plain",
     landmarker: str | Path | None = None,
+    recognizer: str | os.PathLike | None = None,
     **options: Any,
 ) -> dict[str, Any]:
     """Translate a split through the pipeline, and score it. `options` are the pipeline's.
@@ -35,9 +36,12 @@ def evaluate(
     """
     data = Corpus(corpus)
     split = data.check_split(split)
-    translate = load_pipeline(model)
+    translate = load_pipeline(model, **{"recognizer": recognizer} if recognizer else {})
     inputs, target = translate.processor.inputs, translate.processor.target
     get_convention(protocol, target)
+    lacks_input = inputs.kind == "glosses" or inputs.columns[0] not in data.columns
+    if "video" in data.columns and lacks_input and getattr(translate, "frontend", None):
+        inputs = translate.frontend.inputs
     rows = labelled_rows(readable_corpus(data, inputs, landmarker), split, inputs, target)
     references = read_references(rows, target)
     texts: list[str] = []

@@ -14,6 +14,7 @@ from transformers import PreTrainedConfig, Seq2SeqTrainingArguments
 from signscribe.errors import SignscribeError, unknown_name
 from signscribe.metrics.scoring import metric_of
 from signscribe.models.keypoint_seq2seq import KeypointSeq2SeqConfig
+from signscribe.models.smkd import SMKDConfig
 from signscribe.models.stochastic_transformer import StochasticTransformerConfig
 from signscribe.processing.inputs import Inputs
 from signscribe.processing.processor import INPUT_KINDS, parse_inputs
@@ -22,12 +23,12 @@ from signscribe.settings import Settings, invalid_setting
 from signscribe.text.files import read_text
 
 RECIPE_FOLDER = Path(__file__).parent / "recipes"
-_SECTIONS = ("model", "inputs", "tokenizer", "training", "schedule", "generation")
+_SECTIONS = ("model", "pretrained", "inputs", "tokenizer", "training", "schedule", "generation")
 _SHORT_NAMES = {"epochs": "num_train_epochs", "batch_size": "per_device_train_batch_size", "lr": "learning_rate"}
 # What the run itself decides. A recipe that set these would be ignored, or would break resuming.
 _DECIDED = {
     "model": {
-        *("vocab_size", "input_size", "flow_size", "source_vocab_size", "gloss_vocab_size", "packed_bits"),
+        *("vocab_size", "input_size", "flow_size", "source_vocab_size", "gloss_vocab_size", "packed_bits", "streams"),
         *("is_encoder_decoder", "pad_token_id", "bos_token_id", "eos_token_id", "decoder_start_token_id"),
     },
     "inputs": {"layout", "fps", "source_fps", "aspect", "third_channel", "longest_seconds", "vocabulary", "sizes"},
@@ -48,11 +49,23 @@ class Schedule(Settings):
     min_steps: NonNegativeInt = 0
     """A small corpus gets more epochs, until it has had this many steps."""
     halve_every_epochs: PositiveInt | None = None
+    cut_at_epochs: tuple[PositiveInt, ...] = ()
+    """The learning rate falls to a fifth after each of these."""
+    coupled_weight_decay: bool = False
+    """Adam with an L2 penalty, in place of AdamW."""
     stop_below_learning_rate: PositiveFloat | None = None
     average_checkpoints: PositiveInt = 1
     """The mean of this many last checkpoints is kept instead of the best one, if it validates at least as well."""
     search_num_beams: tuple[PositiveInt, ...] = ()
     search_length_penalty: tuple[float, ...] = Field((1.0,), min_length=1)
+
+
+class Pretrained(Settings):
+    """What a recogniser starts from: a folder or a name on the Hub."""
+
+    image_model: str | None = None
+    rgb_model: str | None = None
+    flow_model: str | None = None
 
 
 class Generation(Settings):
@@ -67,6 +80,7 @@ class Generation(Settings):
 class Recipe:
     config_class: type[PreTrainedConfig]
     model: dict[str, Any]
+    pretrained: Pretrained
     inputs: Inputs
     tokenizer: TokenizerSettings
     target: Literal["text", "gloss"] | None
@@ -147,6 +161,7 @@ def _override(tree: dict[str, Any], key: str, value: Any) -> None:
     if key == "target":
         tree[key] = value
         return
+    value = os.fspath(value) if isinstance(value, os.PathLike) else value
     known = _known_keys(tree)
     section, _, name = key.rpartition(".")
     name = _SHORT_NAMES.get(name, name)
@@ -160,7 +175,7 @@ def _override(tree: dict[str, Any], key: str, value: Any) -> None:
 
 
 def _config_class(tree: Mapping[str, Any]) -> type[PreTrainedConfig]:
-    ours = {config.model_type: config for config in (KeypointSeq2SeqConfig, StochasticTransformerConfig)}
+    ours = {config.model_type: config for config in (KeypointSeq2SeqConfig, StochasticTransformerConfig, SMKDConfig)}
     model_type = str(tree["model"].get("model_type", "keypoint_seq2seq"))
     if model_type not in ours:
         raise unknown_name("model_type", model_type, ours)
@@ -176,6 +191,7 @@ def _known_keys(tree: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
         "model": model | {"model_type": str},
         "training": {field.name: field.type for field in dataclasses.fields(Seq2SeqTrainingArguments)},
         "inputs": dict.fromkeys(inputs.model_fields),
+        "pretrained": dict.fromkeys(Pretrained.model_fields),
         "tokenizer": dict.fromkeys(TokenizerSettings.model_fields),
         "schedule": dict.fromkeys(Schedule.model_fields),
         "generation": dict.fromkeys(Generation.model_fields),
@@ -195,12 +211,17 @@ def _validate(tree: dict[str, Any]) -> Recipe:
                 tree[section][key] = _typed(f"{section}.{key}", value, known[section][key])
     if tree.get("target") not in (None, "text", "gloss"):
         raise unknown_name("target", str(tree["target"]), ["text", "gloss"])
+    if (_config_class(tree) is SMKDConfig) != (kind == "video"):
+        raise SignscribeError("The model smkd reads video, and no other does. For the others, run: extract features")
+    if kind != "video" and any(tree["pretrained"].values()):
+        raise SignscribeError("The section pretrained is for the model smkd.")
     schedule = Schedule.parse(tree["schedule"])
     if metric_of(schedule.metric) == schedule.metric == "bleu":
         raise SignscribeError("The metric bleu is ambiguous. Name one of bleu1 to bleu4.")
     return Recipe(
         _config_class(tree),
         {key: value for key, value in tree["model"].items() if key != "model_type"},
+        Pretrained.parse(tree["pretrained"]),
         parse_inputs(tree["inputs"]),
         TokenizerSettings.parse(tree["tokenizer"]),
         tree.get("target"),

@@ -24,6 +24,10 @@ class RecipeTrainer(SignTrainer):
             kwargs["eval_dataset"] = rows.select(np.argsort(lengths, kind="stable"), keep_in_memory=True)
         super().__init__(protocol=schedule.protocol, **kwargs)
         self.schedule = schedule
+        if schedule.coupled_weight_decay:
+            args = self.args
+            adam = {"lr": args.learning_rate, "betas": (args.adam_beta1, args.adam_beta2), "eps": args.adam_epsilon}
+            self.optimizer_cls_and_kwargs = (torch.optim.Adam, adam | {"fused": True})
         self._loss_terms: defaultdict[str, Any] = defaultdict(float)
         self._step_of_last_terms = 0
         self.remove_callback(PrinterCallback)
@@ -35,6 +39,11 @@ class RecipeTrainer(SignTrainer):
         if self.lr_scheduler is None and self.schedule.halve_every_epochs:
             period = self.schedule.halve_every_epochs * steps_per_epoch(len(self.train_dataset), self.args)
             self.lr_scheduler = torch.optim.lr_scheduler.StepLR(optimizer or self.optimizer, period, gamma=0.5)
+        if self.lr_scheduler is None and self.schedule.cut_at_epochs:
+            steps = [
+                epoch * steps_per_epoch(len(self.train_dataset), self.args) for epoch in self.schedule.cut_at_epochs
+            ]
+            self.lr_scheduler = torch.optim.lr_scheduler.MultiStepLR(optimizer or self.optimizer, steps, gamma=0.2)
         return super().create_scheduler(num_training_steps, optimizer)
 
     def evaluation_loop(self, *args: Any, **kwargs: Any) -> Any:

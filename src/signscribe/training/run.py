@@ -14,13 +14,21 @@ from transformers import set_seed
 from signscribe.corpora import Corpus
 from signscribe.metrics.protocols import get_convention
 from signscribe.outputs import check_free_folder, move_into_place, work_folder
+from signscribe.pipelines.frontend import copy_frontend
 from signscribe.processing.keypoint_inputs import KeypointInputs
+from signscribe.processing.video_inputs import VideoInputs
 from signscribe.training.checkpoints import resume_or_restart, whole_checkpoints
 from signscribe.training.evaluation import labelled_rows, readable_corpus
 from signscribe.training.recipe import Recipe, load_recipe
 from signscribe.training.recipe_trainer import RecipeTrainer
 from signscribe.training.selection import select
-from signscribe.training.setup import lengthen_for_small_corpus, new_model, new_processor, training_arguments
+from signscribe.training.setup import (
+    lengthen_for_small_corpus,
+    long_enough_for_ctc,
+    new_model,
+    new_processor,
+    training_arguments,
+)
 
 RESULTS_FILE, RECIPE_FILE, MODEL_MARKER = "training.json", "recipe.yaml", "processor_config.json"
 
@@ -67,13 +75,15 @@ def train(
         )
     trainer.accelerator.wait_for_everyone()
     if args.should_save:
-        _save(trainer, plan, results, output)
+        _save(trainer, plan, results, data, output)
     return results
 
 
 def _new_trainer(plan: Recipe, corpus: Corpus, args: Any, validated: bool) -> RecipeTrainer:
     target = plan.target or ("text" if any(row.get("text") for row in corpus.split("train", [])) else "gloss")
     rows = labelled_rows(corpus, "train", plan.inputs, target)
+    if isinstance(plan.inputs, VideoInputs):
+        rows = long_enough_for_ctc(rows, plan.inputs, target)
     processor = new_processor(plan, corpus, rows, target)
     get_convention(plan.schedule.protocol, processor.target)
     if isinstance(plan.inputs, KeypointInputs) and isinstance(processor.inputs, KeypointInputs):
@@ -91,12 +101,14 @@ def _new_trainer(plan: Recipe, corpus: Corpus, args: Any, validated: bool) -> Re
     )
 
 
-def _save(trainer: RecipeTrainer, plan: Recipe, results: dict[str, Any], output: Path) -> None:
+def _save(trainer: RecipeTrainer, plan: Recipe, results: dict[str, Any], corpus: Corpus, output: Path) -> None:
     folder = Path(trainer.args.output_dir)
     finished = folder / "finished"
     shutil.rmtree(finished, ignore_errors=True)
     trainer.model.save_pretrained(finished)
     trainer.processing_class.save_pretrained(finished)
+    if plan.inputs.kind == "features":
+        copy_frontend(corpus.folder, finished)
     (finished / RECIPE_FILE).write_text(yaml.safe_dump(plan.as_written, sort_keys=False), encoding="utf-8")
     (finished / RESULTS_FILE).write_text(json.dumps(results | {"log": trainer.state.log_history}, indent=1))
     if (folder / "runs").exists():

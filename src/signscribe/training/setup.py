@@ -1,6 +1,7 @@
 """From a recipe and a corpus to a new processor, model and training arguments."""
 
 import math
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,12 @@ from transformers import AutoModelForSeq2SeqLM, GenerationConfig, Seq2SeqTrainin
 
 from signscribe.corpora import Corpus
 from signscribe.errors import SignscribeError
+from signscribe.models.layers.ctc import BLANK
 from signscribe.processing import SignProcessor, SignTokenizer
 from signscribe.processing.examples import read_references
 from signscribe.processing.keypoint_inputs import KeypointInputs
+from signscribe.processing.video_inputs import VideoInputs, frames_needed
+from signscribe.training.pretrained import new_recognizer
 from signscribe.training.recipe import Recipe
 from signscribe.training.recipe_trainer import SELECTION_KEY, steps_per_epoch
 
@@ -23,6 +27,10 @@ def new_processor(recipe: Recipe, corpus: Corpus, rows: Any, target: str) -> Sig
     texts = [text for references in read_references(rows, target) for text in references]
     unit = "gloss" if target == "gloss" and recipe.tokenizer.unit in ("word", "kkma") else recipe.tokenizer.unit
     inputs = recipe.inputs.fitted(rows)
+    if isinstance(inputs, VideoInputs):
+        return SignProcessor(
+            SignTokenizer.for_ctc(texts), inputs.model_copy(update={"source_fps": corpus.arrays.fps}), target
+        )
     if isinstance(inputs, KeypointInputs):  # a bare array is to be read as the corpus's own arrays were
         described = corpus.arrays.model_dump(include={"aspect", "third_channel"})
         inputs = inputs.model_copy(update=described | {"source_fps": corpus.arrays.fps})
@@ -33,9 +41,34 @@ def new_processor(recipe: Recipe, corpus: Corpus, rows: Any, target: str) -> Sig
     )
 
 
+def long_enough_for_ctc(rows: Any, inputs: VideoInputs, target: str) -> Any:
+    """The rows that have a step for each of their glosses. The others are named."""
+    short = {}
+    for index, row in enumerate(rows):
+        frames, needed = inputs.length(row), frames_needed(row[target].split())
+        if frames < needed:
+            short[index] = f"{row.get('id', index)} ({frames} frames, where its glosses need {needed})"
+    if len(short) == len(rows):
+        raise SignscribeError(
+            f"Every training clip is too short for its glosses, such as {short[0]}. Raise frame_rate."
+        )
+    if short:
+        print(
+            f"Too short for CTC, and left out: {len(short)} of {len(rows)} clips.",
+            *short.values(),
+            sep="\n  ",
+            file=sys.stderr,
+        )
+    return rows.select([index for index in range(len(rows)) if index not in short], keep_in_memory=True)
+
+
 def new_model(recipe: Recipe, processor: SignProcessor, rows: Any) -> Any:
     tokenizer = processor.tokenizer
     settings = recipe.model | processor.inputs.model_settings()
+    if isinstance(processor.inputs, VideoInputs):
+        model = new_recognizer(settings | {"vocab_size": len(tokenizer)}, recipe.pretrained, processor)
+        model.generation_config = GenerationConfig(num_beams=recipe.generation.num_beams, pad_token_id=BLANK)
+        return model
     if processor.gloss_vocabulary:
         settings["gloss_vocab_size"] = len(processor.gloss_vocabulary) + 1
     if foreign := [key for key in settings if not hasattr(recipe.config_class, key)]:

@@ -6,6 +6,7 @@ from transformers import Seq2SeqTrainer
 
 from signscribe.metrics import Scorer
 from signscribe.processing import SignDataCollator, SignExamples, SignProcessor
+from signscribe.processing.examples import SimilarLengths
 
 
 class SignTrainer(Seq2SeqTrainer):
@@ -55,6 +56,12 @@ class SignTrainer(Seq2SeqTrainer):
             scores = Scorer(texts, references, self.protocol, self.processing_class.target).scores()
             output.metrics.update({f"{metric_key_prefix}_{key}": value for key, value in scores.items()})
         return output
+
+    def _get_train_sampler(self, train_dataset: Any = None) -> Any:
+        """Trainer's own grouping by length would decode every clip to learn its length."""
+        if self.args.train_sampling_strategy == "group_by_length" and isinstance(self.train_dataset, SignExamples):
+            return SimilarLengths(self.train_dataset, self.args.train_batch_size)
+        return super()._get_train_sampler(train_dataset)
 
     def _get_eval_sampler(self, eval_dataset: Any) -> None:
         """Keep the corpus's order, which grouping by length would change along with that of the predictions."""

@@ -33,11 +33,11 @@ class VideoInfo:
     height: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Video:
-    """A video, or its stretch from `start` to `end` seconds. `folder_fps` is the rate of a folder of pictures."""
+    """A video, or its stretch from `start` to `end` seconds. `folder_fps` is the rate of a folder or array."""
 
-    source: Path | bytes
+    source: Path | bytes | np.ndarray
     start: float | None = None
     end: float | None = None
     folder_fps: float = 25.0
@@ -47,8 +47,17 @@ class Video:
         return self.name or (str(self.source) if isinstance(self.source, Path) else "the video")
 
     @property
-    def is_folder(self) -> bool:
-        return isinstance(self.source, Path) and self.source.is_dir()
+    def is_pictures(self) -> bool:
+        return isinstance(self.source, np.ndarray) or (isinstance(self.source, Path) and self.source.is_dir())
+
+    def seconds(self) -> float:
+        """The length, from the header where there is one."""
+        if not self.is_pictures and self.start is None and self.end is None:
+            with self._opened() as container:
+                if container.streams.video and (stream := container.streams.best("video")).duration:
+                    return float(stream.duration * stream.time_base)
+        info = self.info()
+        return info.frames / info.fps
 
     def info(self, max_seconds: float = limits.MAX_RECORDING_SECONDS) -> VideoInfo:
         """Decode every frame, so that the count and rate are true whatever the header declares."""
@@ -82,7 +91,7 @@ class Video:
     def _timed_frames(self, max_seconds: float = limits.MAX_RECORDING_SECONDS) -> Iterator[LazyFrame]:
         start, end = self.start or 0.0, math.inf if self.end is None else self.end
         latest = -math.inf
-        for time, convert in self._pictures(max_seconds) if self.is_folder else self._decoded(max_seconds):
+        for time, convert in self._pictures(max_seconds) if self.is_pictures else self._decoded(max_seconds):
             if time >= end - _TIME_TOLERANCE:
                 break
             if time >= start - _TIME_TOLERANCE:
@@ -98,6 +107,9 @@ class Video:
         limits.check_limit(self, "the length in seconds", length, max_seconds)
 
     def _pictures(self, max_seconds: float) -> Iterator[LazyFrame]:
+        if isinstance(self.source, np.ndarray):
+            yield from ((i / self.folder_fps, partial(np.asarray, frame)) for i, frame in enumerate(self.source))
+            return
         assert isinstance(self.source, Path)
         files = frame_files(self.source)
         self._check_length(len(files) / self.folder_fps, max_seconds)
@@ -166,7 +178,7 @@ class Video:
 
         if isinstance(self.source, Path):
             limits.check_file(self.source, limits.MAX_VIDEO_BYTES)
-        file = io.BytesIO(self.source) if isinstance(self.source, bytes) else str(self.source.absolute())
+        file = io.BytesIO(self.source) if isinstance(self.source, bytes) else str(Path(str(self.source)).absolute())
         try:
             with av.open(file, options={"format_whitelist": _FORMATS}) as container:
                 yield container

@@ -1,18 +1,22 @@
 """The built-in synthetic corpus: an invented sign language, signed by simulated people.
 
-`language` says what is signed, `motion` how a body moves for it, and `camera` what a pose estimator would see.
+`language` says what is signed, `motion` how a body moves for it, `camera` what a pose estimator would see,
+and `painting` what a video would show.
 """
 
+import io
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from signscribe.corpora.records import Annotations, Record
+from signscribe.corpora.synthetic import painting
 from signscribe.corpora.synthetic.camera import observe
 from signscribe.corpora.synthetic.language import SENTENCES
 from signscribe.corpora.synthetic.motion import Signer, perform
 from signscribe.errors import SignscribeError, unknown_name
+from signscribe.video import Video, encode_video
 
 _SIGNERS = {"train": 16, "validation": 3, "test": 5}
 _CREDIT = (
@@ -29,14 +33,20 @@ class Take:
     signer: int
     number: int
     glosses: str
+    video: bool = False
 
     def __call__(self) -> dict[str, Any]:
         signer = Signer.create(self.seed, self.signer)
         rng = np.random.default_rng([self.seed, self.signer, self.number + 1])
-        return {"keypoints": observe(perform(self.glosses.split(), signer, rng), signer, rng)}
+        body = perform(self.glosses.split(), signer, rng)
+        if not self.video:
+            return {"keypoints": observe(body, signer, rng)}
+        file = io.BytesIO()
+        encode_video(painting.paint(body, signer), painting.FPS, file)
+        return {"video": Video(file.getvalue(), name="take.mp4")}
 
 
-def generate_annotations(*, seed: int = 0, language: str = "en", clips: int = 1200) -> Annotations:
+def generate_annotations(*, seed: int = 0, language: str = "en", clips: int = 1200, video: bool = False) -> Annotations:
     """`clips` clips by 24 signers, none of whom is in two splits, with text in English (`en`) or Korean (`ko`)."""
     if language not in ("en", "ko"):
         raise unknown_name("language", language, ["en", "ko"])
@@ -61,8 +71,8 @@ def generate_annotations(*, seed: int = 0, language: str = "en", clips: int = 12
                     signer=f"synthetic-{signer:02d}",
                     text=sentence.english if language == "en" else sentence.korean,
                     gloss=sentence.glosses,
-                    source=Take(seed, signer, number, sentence.glosses),
+                    source=Take(seed, signer, number, sentence.glosses, video),
                 )
             )
         first_signer += count
-    return Annotations(records, notes=[_CREDIT], credit=_CREDIT, synthetic=True)
+    return Annotations(records, notes=[_CREDIT], credit=_CREDIT, synthetic=True, generates_video=video)
