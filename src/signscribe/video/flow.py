@@ -23,12 +23,15 @@ def optical_flow(frames: np.ndarray, method: FlowMethod = "dis") -> np.ndarray:
     size = frames.shape[1]
     field = min(size, _MAX_FIELD_SIZE)
     greys = [cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in frames]
-    dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+    dis: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
     dis.setFinestScale((size // field).bit_length() - 1)
     flow = np.empty((len(frames) - 1, field, field, 2), np.int8)
     for index in range(len(flow)):
-        pair: Any = (*greys[index : index + 2], None)
-        pixels = dis.calc(*pair) if method == "dis" else cv2.calcOpticalFlowFarneback(*pair, 0.5, 3, 15, 3, 5, 1.2, 0)
+        before, after = greys[index : index + 2]
+        if method == "dis":
+            pixels = dis.calc(before, after, None)
+        else:
+            pixels = cv2.calcOpticalFlowFarneback(before, after, None, 0.5, 3, 15, 3, 5, 1.2, 0)
         pixels = cv2.resize(pixels, (field, field), interpolation=cv2.INTER_AREA)
         flow[index] = np.rint(pixels * (STEPS_PER_SIDE / size)).clip(-127, 127)
     return flow
