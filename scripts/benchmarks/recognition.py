@@ -43,7 +43,7 @@ def error_rates(corpus: Path, folder: Path, seed: int) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    root, seeds = Path(sys.argv[1]), [int(seed) for seed in sys.argv[2:]] or [0, 1, 2]
+    root, seeds = Path(sys.argv[1]), [int(seed) for seed in sys.argv[2:]] or [42, 1, 2]
     results = [error_rates(corpus_with_flow(root), root / f"seed-{seed}", seed) for seed in seeds]
     print(
         "| system | " + " | ".join(f"seed {seed}" for seed in seeds) + " | mean |\n" + "|---" * (len(seeds) + 2) + "|"

@@ -2,11 +2,13 @@ import json
 import re
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
 from PIL import Image
 
+import signscribe
 from helpers import numbered_frames, rows_of, run_python, signing, write_video
 from signscribe.keypoints.drawing import COLOURS
 from signscribe.video import Video
@@ -72,3 +74,17 @@ def test_extract_turns_a_corpus_of_video_into_one_of_keypoints(cli, data, landma
     cli("extract", "keypoints", tmp_path / "video", tmp_path / "points", "--face", "--fps", 5)
     [row] = rows_of(tmp_path / "points")
     assert (row["references"], row["keypoints"]["layout"], row["keypoints"]["fps"]) == (["a", "b"], "holistic", 5)
+
+
+def test_the_video_demo_runs_its_whole_chain_when_cut_short(cli, tmp_path, monkeypatch):
+    train = signscribe.train
+
+    def briefly(recipe, corpus, output, overrides=None, **options):
+        return train(recipe, corpus, output, (overrides or {}) | {"max_steps": 2, "eval_steps": 2}, **options)
+
+    monkeypatch.setattr(signscribe, "train", briefly)
+    monkeypatch.setattr(signscribe, "prepare", partial(signscribe.prepare, clips=24, workers=1))
+    assert "WER on unseen synthetic signers" in cli("demo", "--video", "--output", tmp_path)
+    (tmp_path / "clip.mp4").write_bytes(rows_of(tmp_path / "corpus", "test")[0]["video"]["bytes"])
+    assert cli.json("translate", tmp_path / "model", tmp_path / "clip.mp4")["score"] > 0
+    assert json.loads((tmp_path / "recognizer/config.json").read_text())["streams"] == "both"

@@ -158,9 +158,8 @@ def test_a_plain_image_model_feeds_the_gru_and_starts_a_recogniser(cli, runs, tm
     )
 
 
-def test_the_fused_recipe_says_what_it_must_start_from(runs, tmp_path):
+def test_the_fused_recipe_refuses_starts_that_do_not_fit(runs, tmp_path):
     for overrides, message in [
-        ({}, "streams=flow"),
         ({"flow_model": runs / "rgb"}, "not a recogniser of flow"),
         ({"flow_model": runs / "flow"}, "resize=32"),
     ]:
@@ -201,3 +200,11 @@ def test_keypoints_are_refused_by_a_model_of_video(runs, tmp_path):
     np.save(tmp_path / "a.npy", np.ones((3, 42, 2)))
     with pytest.raises(SignscribeError, match="this model reads video"):
         pipeline(RECOGNITION, model=runs / "rgb")(tmp_path / "a.npy")
+
+
+def test_without_a_flow_model_the_flow_backbone_is_trained(runs, tmp_path):
+    signscribe.train(
+        "smkd-flow-small", runs / "corpus", tmp_path / "model", SMALL | {"backbone": BACKBONE, "max_steps": 2}
+    )
+    backbone = pipeline(RECOGNITION, model=tmp_path / "model").model.streams["flow"].backbone
+    assert backbone.embedder.embedder.normalization.num_batches_tracked == 2

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from transformers import GenerationConfig
 from signscribe.errors import SignscribeError
 from signscribe.pipelines.base import SignPipeline, declined
 from signscribe.pipelines.frontend import FRONTEND_FOLDER, Frontend, holds_video
+from signscribe.pipelines.names import check_model_name
 
 TRANSLATION_TASK = "sign-language-translation"
 _BATCHES_SORTED_TOGETHER = 8
@@ -31,19 +31,17 @@ class SignTranslationPipeline(SignPipeline):
     def __init__(self, *args: Any, recognizer: str | os.PathLike | None = None, **kwargs: Any) -> None:
         """`recognizer` names a recognition model, to put in front of a model of glosses."""
         super().__init__(*args, **kwargs)
-        if recognizer is not None:
+        kind = self.processor.inputs.kind
+        # The front end is what lets a model of features or glosses take video.
+        if recognizer is None:
+            self.frontend = None if kind == "keypoints" else Frontend.carried_by(self.model.name_or_path)
+        else:
+            check_model_name(recognizer)
             self.frontend = Frontend.from_pretrained(recognizer)
-            if self.processor.inputs.kind != "glosses" or self.frontend.processor is None:
+            if kind != "glosses" or self.frontend.processor is None:
                 raise SignscribeError("recognizer must name a recognition model, and model one that reads glosses.")
+        if self.frontend is not None:
             self.frontend.model.to(self.device)
-
-    @cached_property
-    def frontend(self) -> Frontend | None:
-        """What lets a model of features or glosses take video, if the checkpoint carries it."""
-        frontend = Frontend.carried_by(self.model.name_or_path)
-        if frontend is not None:
-            frontend.model.to(self.device)
-        return frontend
 
     def _decoding_options(self) -> list[str]:
         return [*vars(GenerationConfig()), "generation_config"]

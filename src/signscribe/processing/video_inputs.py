@@ -43,6 +43,8 @@ class VideoInputs(Inputs):
     flow_method: FlowMethod = "dis"
     flip: float = Field(default=0.5, ge=0, le=1)
     speed_change: float = Field(default=0.2, ge=0, lt=1)
+    colour_change: float = Field(default=0.0, ge=0, le=2)
+    """The strength of a random gain and offset for each colour of a clip. The repository has none."""
     source_fps: PositiveFloat = 25.0
     """The rate of folders and arrays of frames."""
 
@@ -104,7 +106,11 @@ class VideoInputs(Inputs):
                 255 * torch.tensor(values)[:, None, None] for values in _STATISTICS[self.pixel_statistics]
             )
             pixels = cropped(torch.from_numpy(loaded.rgb[frames]).permute(0, 3, 1, 2))
-            encoded["pixel_values"] = pixels.float().sub_(mean).div_(deviation).numpy()
+            pixels = pixels.float().sub_(mean).div_(deviation)
+            if rng is not None and self.colour_change:
+                gain, offset = torch.from_numpy(self.colour_change * rng.uniform(-0.4, 0.4, (2, 3, 1, 1))).float()
+                pixels.mul_(gain.exp()).add_(offset)
+            encoded["pixel_values"] = pixels.numpy()
         if loaded.flow is not None:
             flow = torch.from_numpy(loaded.flow[frames]).permute(0, 3, 1, 2).float()
             # Faster signing moves further between frames, and a mirror turns left into right.

@@ -12,8 +12,10 @@ from signscribe.corpora import Corpus
 from signscribe.corpora.clips import ClipReader
 from signscribe.corpora.extraction import StoredVideo, video_annotations
 from signscribe.corpora.writing import write_corpus
+from signscribe.keypoints import ArrayFormat
 from signscribe.pipelines.frontend import FRONTEND_FOLDER, Frontend
-from signscribe.pipelines.loading import check_model_name
+from signscribe.pipelines.names import check_model_name
+from signscribe.processing.video_inputs import FRAMES_PER_STEP
 
 
 @dataclass(frozen=True)
@@ -42,5 +44,6 @@ def extract_features(
     frontend.model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
     annotations = video_annotations(data, Path(output), lambda video: _Features(video, weights.hexdigest(), frontend))
     annotations.attach = lambda folder: frontend.save_pretrained(folder / FRONTEND_FOLDER)
-    reader = ClipReader(frontend.columns, data.arrays)
+    rate = frontend.inputs.frame_rate / (1 if frontend.processor is None else FRAMES_PER_STEP)
+    reader = ClipReader(frontend.columns, ArrayFormat(fps=rate))
     return write_corpus(annotations, reader, Path(output), workers=1, **options)  # torch already uses every core

@@ -1,5 +1,6 @@
 """The weights that a recogniser starts from."""
 
+import sys
 from typing import Any
 
 from transformers import AutoModel
@@ -8,7 +9,7 @@ from signscribe.errors import SignscribeError
 from signscribe.models.layers.backbone import copy_weights
 from signscribe.models.smkd import SMKDConfig, SMKDForCTC
 from signscribe.pipelines import load_pipeline
-from signscribe.pipelines.loading import check_model_name
+from signscribe.pipelines.names import check_model_name
 from signscribe.processing import SignProcessor
 from signscribe.training.recipe import Pretrained
 
@@ -16,18 +17,38 @@ _SHARED_INPUT_SETTINGS = {"frame_rate", "resize", "crop", "fit", "pixel_statisti
 
 
 def new_recognizer(settings: dict[str, Any], pretrained: Pretrained, processor: SignProcessor) -> SMKDForCTC:
-    """A single stream starts from an image model. The fused model starts from the recogniser of each stream."""
-    if settings["streams"] == "both":
-        return _fused(settings, pretrained, processor)
-    if pretrained.rgb_model or pretrained.flow_model:
-        raise SignscribeError("rgb_model and flow_model are for the fused recogniser, whose recipe is smkd-flow.")
-    backbone = None if settings.get("backbone") else _image_model(pretrained.image_model)
-    if backbone is not None:
-        described = {k: v for k, v in backbone.config.to_diff_dict().items() if k not in ("id2label", "label2id")}
-        settings = settings | {"backbone": described}
-    model = SMKDForCTC(SMKDConfig(**settings))
-    if backbone is not None:
-        copy_weights(backbone, model.streams[settings["streams"]].backbone)
+    """Each stream starts from its own recogniser where one is named, and otherwise from the image model."""
+    streams = ["rgb", "flow"] if settings["streams"] == "both" else [settings["streams"]]
+    named = {"rgb": pretrained.rgb_model, "flow": pretrained.flow_model}
+    starts = {stream: _single_stream(name, stream, processor) for stream, name in named.items() if name}
+    if unused := starts.keys() - streams:
+        raise SignscribeError(f"{unused.pop()}_model does not apply to a recogniser of {streams[0]} alone.")
+    needs_image_model = len(starts) < len(streams) and not settings.get("backbone")
+    image_model = _image_model(pretrained.image_model) if needs_image_model else None
+    inherited: dict[str, Any] = {}
+    if image_model is not None:
+        described = image_model.config.to_diff_dict()
+        inherited["backbone"] = {key: value for key, value in described.items() if key not in ("id2label", "label2id")}
+    for start in starts.values():
+        inherited |= {key: getattr(start.model.config, key) for key in ("backbone", "hidden_size", "lstm_layers")}
+    if len(streams) == 2 and "flow" not in starts:
+        inherited["freeze_flow_backbone"] = False
+        print(
+            "There is no flow_model to freeze, as the paper does, so the flow backbone is trained too.", file=sys.stderr
+        )
+    model = SMKDForCTC(SMKDConfig(**inherited | settings))
+    try:
+        for stream in streams:
+            if stream in starts:
+                copy_weights(starts[stream].model.streams[stream], model.streams[stream])
+            elif image_model is not None:
+                copy_weights(image_model, model.streams[stream].backbone)
+        if (main := starts.get(streams[0])) is not None:
+            copy_weights(main.model.lstm, model.lstm)
+            if main.tokenizer.get_vocab() == processor.tokenizer.get_vocab():
+                copy_weights(main.model.classifier, model.classifier)
+    except RuntimeError:
+        raise SignscribeError("The recogniser and the models that it starts from differ in backbone or size.") from None
     return model
 
 
@@ -42,32 +63,6 @@ def _image_model(name: str | None) -> Any:
             f"The image model {name} cannot be loaded ({str(error).splitlines()[0]}). "
             "Set image_model to a local folder, or to null for random weights."
         ) from None
-
-
-def _fused(settings: dict[str, Any], pretrained: Pretrained, processor: SignProcessor) -> SMKDForCTC:
-    if not pretrained.flow_model:
-        raise SignscribeError(
-            "The fused recogniser freezes a flow backbone that is already trained. First run: signscribe train smkd "
-            "CORPUS runs/flow --set streams=flow. Then pass --set flow_model=runs/flow."
-        )
-    flow = _single_stream(pretrained.flow_model, "flow", processor)
-    sizes = {key: getattr(flow.model.config, key) for key in ("backbone", "hidden_size", "lstm_layers")}
-    model = SMKDForCTC(SMKDConfig(**sizes | settings))
-    try:
-        copy_weights(flow.model.streams["flow"], model.streams["flow"])
-        if pretrained.rgb_model:
-            rgb = _single_stream(pretrained.rgb_model, "rgb", processor)
-            copy_weights(rgb.model.streams["rgb"], model.streams["rgb"])
-            copy_weights(rgb.model.lstm, model.lstm)
-            if rgb.tokenizer.get_vocab() == processor.tokenizer.get_vocab():
-                copy_weights(rgb.model.classifier, model.classifier)
-        elif not settings.get("backbone") and (backbone := _image_model(pretrained.image_model)):
-            copy_weights(backbone, model.streams["rgb"].backbone)
-    except RuntimeError:
-        raise SignscribeError(
-            "The fused recogniser and the models that it starts from differ in backbone or size."
-        ) from None
-    return model
 
 
 def _single_stream(name: str, stream: str, processor: SignProcessor) -> Any:

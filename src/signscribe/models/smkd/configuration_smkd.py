@@ -18,7 +18,7 @@ class SMKDConfig(PreTrainedConfig):
 
     Args:
         vocab_size: the glosses and the blank, which is class 0.
-        streams: `both` is the fused model, whose flow backbone is frozen.
+        streams: `both` is the fused model, to which `fusion` and `freeze_flow_backbone` apply.
         backbone: the config of any image model of transformers, as a dictionary.
         hidden_size: of the temporal convolutions, and of the BiLSTM's two directions together.
         stream_loss_weight: of each stream's own CTC loss, beside that of the BiLSTM.
@@ -36,6 +36,7 @@ class SMKDConfig(PreTrainedConfig):
     dropout: float = 0.3
     fusion: Fusion = "attention"
     fusion_positions: bool = False
+    freeze_flow_backbone: bool = True
     stream_loss_weight: float = 1.0
     distillation_weight: float = 5.0
     distillation_temperature: float = 8.0

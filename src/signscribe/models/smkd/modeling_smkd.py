@@ -68,14 +68,15 @@ class TemporalConvolutions(nn.Module):
 class Stream(nn.Module):
     def __init__(self, config: Any, name: str) -> None:
         super().__init__()
-        self.frozen = name == "flow" and config.streams == "both"
+        self.frozen = name == "flow" and config.streams == "both" and config.freeze_flow_backbone
         self.gradient_checkpointing = False
         self.backbone = new_backbone(config.backbone, _CHANNELS[name])
         self.temporal = TemporalConvolutions(backbone_width(self.backbone.config), config.hidden_size)
 
     def train(self, mode: bool = True) -> "Stream":
         super().train(mode)
-        self.backbone.train(mode and not self.frozen).requires_grad_(not self.frozen)
+        if self.frozen:
+            self.backbone.eval().requires_grad_(False)
         return self
 
     def frame_features(self, frames: Tensor) -> Tensor:

@@ -3,6 +3,6 @@ extends: smkd-small
 inputs:
   streams: both
 training:
-  num_train_epochs: 2
+  num_train_epochs: 3
   learning_rate: 0.001
   eval_steps: 0.5

@@ -10,6 +10,7 @@ inputs:
   frame_rate: 12.5
   resize: 64
   crop: 56
+  colour_change: 1
 training:
   num_train_epochs: 8
   per_device_train_batch_size: 4

@@ -1,0 +1,19 @@
+"""Telling a mistyped folder from the name of a model on the Hub."""
+
+import os
+import re
+from pathlib import Path
+
+from signscribe.errors import SignscribeError
+
+
+def check_model_name(model: str | os.PathLike, files: tuple[str, ...] = ()) -> None:
+    """Refuse what is neither a folder with `files` nor a possible name on the Hub."""
+    path = Path(model)
+    # runs/kety is a mistyped folder if runs exists, and the Hub has no need to hear of it.
+    if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", str(model)) and not path.parent.exists():
+        return
+    for name in ("", "config.json", *files):
+        if not (path / name).exists():
+            problem = f"it has no {name}" if name else "no such folder"
+            raise SignscribeError(f"{model}: {problem}. A model is the folder that signscribe train writes.")
