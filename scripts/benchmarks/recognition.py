@@ -1,6 +1,6 @@
 """RGB only, summation, ensembling and cross-attention on the synthetic videos, as WER on unseen signers.
 
-Finished models in FOLDER are kept, so seeds can be run side by side and a run can be resumed.
+All seeds share one flow model. Finished models in FOLDER are kept, so a run can be resumed.
 
     scripts/run python scripts/benchmarks/recognition.py FOLDER [SEED ...]
 """
@@ -23,10 +23,12 @@ def corpus_with_flow(folder: Path) -> Path:
 
 
 def error_rates(corpus: Path, folder: Path, seed: int) -> dict[str, float]:
-    starts = {"flow_model": folder / "flow only", "rgb_model": folder / "RGB only"}
+    flow = folder.parent / "flow"
+    if not flow.exists():
+        signscribe.train("smkd-small", corpus, flow, {"streams": "flow"})
+    starts = {"flow_model": flow, "rgb_model": folder / "RGB only"}
     systems = {
         "RGB only": ("smkd-small", {}),
-        "flow only": ("smkd-small", {"streams": "flow"}),
         "summation": ("smkd-flow-small", starts | {"fusion": "sum"}),
         "cross-attention": ("smkd-flow-small", starts),
     }
@@ -51,3 +53,4 @@ if __name__ == "__main__":
     for system in results[0]:
         rates = [result[system] for result in results]
         print(f"| {system} | " + " | ".join(f"{rate:.2f}" for rate in (*rates, sum(rates) / len(rates))) + " |")
+    print(f"\nFlow only: {signscribe.evaluate(root / 'flow', root / 'corpus')['wer']:.2f}")
