@@ -61,7 +61,8 @@ class SignExamples(Dataset):
             return self._loaded[clip]
         [loaded] = self.inputs.load([self.rows[clip]])
         size = getattr(loaded, "nbytes", 0)
-        if size <= self._room and get_worker_info() is None:  # a worker's cache would end with its epoch
+        # Features are quick to read again, and a worker's cache would end with its epoch.
+        if size <= self._room and self.inputs.kind != "features" and get_worker_info() is None:
             self._loaded[clip] = loaded
             self._room -= size
         return loaded
