@@ -62,7 +62,7 @@ def test_glosses_are_translated_and_unknown_ones_are_declined(cli, glosses):
         == "There is a fire in the house."
     )
     assert "XYZ" in translate("HOUSE XYZ FIRE")["warning"]
-    assert [result["text"] for result in translate(["", "clip.mp4"])] == ["", ""]
+    assert [result["text"] for result in translate(["", "XYZ"])] == ["", ""]
     assert cli("translate", glosses / "stochastic", "HOUSE FIRE") == "There is a fire in the house.\n"
 
 

@@ -30,7 +30,7 @@ TRANSLATOR = TINY | {
     "decoder_layers": 1,
     "dropout": 0,
     "learning_rate": 0.01,
-    "max_steps": 120,
+    "max_steps": 300,
     "search_num_beams": [],
 }
 
@@ -53,7 +53,7 @@ def runs(tmp_path_factory):
         encode_video(frames_of(glosses), 25, folder / f"{glosses}.mp4", lossless=True)
     (folder / "m.csv").write_text("path,gloss,text\n" + "".join(f"{g}.mp4,{g},I see {g.lower()}.\n" for g in sentences))
     signscribe.prepare("manifest", folder / "m.csv", folder / "corpus", workers=1)
-    for streams, steps in (("flow", 6), ("rgb", 100)):
+    for streams, steps in (("flow", 6), ("rgb", 160)):
         settings = SMALL | {"backbone": BACKBONE, "streams": streams, "max_steps": steps}
         signscribe.train("smkd-small", folder / "corpus", folder / streams, settings)
     starts = {"streams": "both", "rgb_model": folder / "rgb", "flow_model": folder / "flow", "backbone": BACKBONE}
