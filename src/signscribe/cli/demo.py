@@ -12,6 +12,7 @@ from signscribe.cli.display import print_scores
 from signscribe.corpora.storage import METADATA_FILE
 from signscribe.errors import require_extra
 from signscribe.outputs import check_free_folder
+from signscribe.pipelines.names import MODEL_MARKER
 
 _SHORT_TRAINING = {"num_train_epochs": 5, "eval_steps": 0.25}
 
@@ -28,7 +29,7 @@ def demo(
         folders = (Path("runs", name if number == 1 else f"{name}-{number}") for number in count(1))
         output = next(folder for folder in folders if overwrite or not (folder / "model").exists())
     corpus, model = output / "corpus", output / "model"
-    check_free_folder(model, overwrite, "processor_config.json")
+    check_free_folder(model, overwrite, MODEL_MARKER)
     if video:
         require_extra("cv2", "video", "Optical flow")
     _announce(f"Making a synthetic corpus of invented signs in {corpus}")

@@ -15,6 +15,7 @@ from signscribe.corpora.safe_pickle import load_pickle
 from signscribe.errors import SignscribeError
 from signscribe.text.files import tidy
 
+SPLIT_PREFIX = re.compile("^(train|dev|test)/")
 FILE_NAME = re.compile(r"(?P<family>.*?)[._-]?(?P<split>train|dev|test)(?:\.pkl|\.pickle)?(?:\.gz|\.gzip)?")
 
 
@@ -54,9 +55,7 @@ def _record(entry: dict[str, Any], split: str | None, where: str) -> Record:
     name, signer, text, gloss = (None if value is None else tidy(str(value)) or None for value in labels.values())
     features = entry.get("sign")
     features = features if isinstance(features, np.ndarray) and features.size else None
-    return Record(
-        re.sub("^(train|dev|test)/", "", name or ""), split, signer, text, gloss, source=features, where=where
-    )
+    return Record(SPLIT_PREFIX.sub("", name or ""), split, signer, text, gloss, source=features, where=where)
 
 
 def _families(source: Path) -> dict[str, dict[str, Path]]:

@@ -16,7 +16,6 @@ from signscribe.text.files import read_text, tidy
 from signscribe.text.tables import WORKBOOK_SUFFIXES, MissingColumnsError, read_table
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", *WORKBOOK_SUFFIXES)
-_SPLIT_PREFIX = re.compile("^(train|dev|test)/")
 _NUMBER = r"[\d.]+(?:[eE][-+]?\d+)?"
 _CTM_LINE = re.compile(rf"(\S+)\s+\S+\s+({_NUMBER})\s+{_NUMBER}\s+(\S+)(?:\s+-?{_NUMBER})?")
 _STM_LINE = re.compile(rf"(\S+)\s+\S+\s+(\S+)\s+({_NUMBER})\s+{_NUMBER}(?:\s+<[^\s>]*>)?(?:\s+(.*))?")
@@ -124,7 +123,7 @@ def with_leading_ids(lines: Transcript, other: Transcript) -> Transcript:
     pairs = [
         [*re.split(r"[\s,;]+", r.text.strip(), maxsplit=1), ""] for r in lines.records if r.text and r.text.strip()
     ]
-    names = {_SPLIT_PREFIX.sub("", pair[0]) for pair in pairs}
+    names = {signjoey.SPLIT_PREFIX.sub("", pair[0]) for pair in pairs}
     if not pairs or len(names) < len(pairs) or not names <= _index(other).keys() or not any(pair[1] for pair in pairs):
         return lines
     return Transcript(lines.path, [Record(pair[0], text=pair[1]) for pair in pairs])
@@ -155,7 +154,7 @@ def align(hypotheses: Transcript, references: Transcript) -> list[int | None]:
 def _index(transcript: Transcript) -> dict[str, int]:
     index: dict[str, int] = {}
     for position, record in enumerate(transcript.records):
-        if index.setdefault(_SPLIT_PREFIX.sub("", record.id), position) != position:
+        if index.setdefault(signjoey.SPLIT_PREFIX.sub("", record.id), position) != position:
             raise SignscribeError(f"{transcript.path}: the id {record.id} occurs twice.")
     return index
 

@@ -14,7 +14,7 @@ from signscribe.keypoints.drawing import draw_alone, draw_over
 from signscribe.keypoints.extraction import DEFAULT_FPS, KeypointExtractor
 from signscribe.keypoints.readers import ArrayFormat, is_video, read_keypoints
 from signscribe.keypoints.readers.arrays import UnnamedLayoutError
-from signscribe.keypoints.signer import signing_frames
+from signscribe.keypoints.signer import NO_HANDS, signing_frames
 from signscribe.limits import MAX_RECORDING_SECONDS
 from signscribe.outputs import check_free_file, whole_file
 from signscribe.video import Video, encode_video
@@ -67,7 +67,7 @@ def inspect(
     facts |= {"layout": clip.layout.name, "points": len(clip.layout)}
     facts["seen"] = {part: 100 * float(clip.seen(part).mean()) for part in clip.layout.parts}
     if not signing_frames(clip).any():
-        facts["warning"] = "Nobody is signing: no hands were found in any frame."
+        facts["warning"] = NO_HANDS
     if render is not None:
         with whole_file(Path(render)) as scratch:
             _save(pictures, clip, scratch)

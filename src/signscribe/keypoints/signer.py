@@ -8,6 +8,7 @@ from signscribe.keypoints.normalization import normalize
 from signscribe.keypoints.points import HAND_JOINTS, HAND_PARENTS
 
 HANDS = ("left_hand", "right_hand")
+NO_HANDS = "Nobody is signing: no hands were found in any frame."
 _SHOULDER_WIDTH_IN_HAND_RADII = 7.0
 _TINY = 1e-6
 

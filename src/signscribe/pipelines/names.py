@@ -6,6 +6,9 @@ from pathlib import Path
 
 from signscribe.errors import SignscribeError
 
+MODEL_MARKER = "processor_config.json"
+"""The file that marks a folder as one of our checkpoints."""
+
 
 def check_model_name(model: str | os.PathLike, files: tuple[str, ...] = ()) -> None:
     """Refuse what is neither a folder with `files` nor a possible name on the Hub."""

@@ -119,7 +119,7 @@ class KeypointInputs(Inputs, ArrayFormat):
         return {"input_features": self._features(xy)}
 
     def reason_to_decline(self, loaded: Keypoints) -> str | None:
-        return None if signer.signing_frames(loaded).any() else "Nobody is signing: no hands were found in any frame."
+        return None if signer.signing_frames(loaded).any() else signer.NO_HANDS
 
     def caution(self, loaded: Keypoints) -> str | None:
         if self.longest_seconds is None or loaded.seconds <= _LONGER_THAN_TRAINED * self.longest_seconds + 0.2:

@@ -15,11 +15,12 @@ from signscribe.models.stochastic_transformer.compression import compressed, mea
 from signscribe.outputs import check_free_folder, whole_folder
 from signscribe.pipelines import load_pipeline
 from signscribe.pipelines.frontend import FRONTEND_FOLDER, copy_frontend
+from signscribe.pipelines.names import MODEL_MARKER
 from signscribe.processing import SignProcessor
 from signscribe.training.evaluation import labelled_rows, readable_corpus
 from signscribe.training.recipe import load_recipe
 from signscribe.training.recipe_trainer import RecipeTrainer
-from signscribe.training.run import MODEL_MARKER, RECIPE_FILE, RESULTS_FILE
+from signscribe.training.run import RECIPE_FILE, RESULTS_FILE
 from signscribe.training.selection import search_decoding
 from signscribe.training.setup import training_arguments
 

@@ -15,6 +15,7 @@ from signscribe.corpora import Corpus
 from signscribe.metrics.protocols import get_convention
 from signscribe.outputs import check_free_folder, move_into_place, work_folder
 from signscribe.pipelines.frontend import copy_frontend
+from signscribe.pipelines.names import MODEL_MARKER
 from signscribe.processing.keypoint_inputs import KeypointInputs
 from signscribe.processing.video_inputs import VideoInputs
 from signscribe.training.checkpoints import resume_or_restart, whole_checkpoints
@@ -30,7 +31,7 @@ from signscribe.training.setup import (
     training_arguments,
 )
 
-RESULTS_FILE, RECIPE_FILE, MODEL_MARKER = "training.json", "recipe.yaml", "processor_config.json"
+RESULTS_FILE, RECIPE_FILE = "training.json", "recipe.yaml"
 
 
 def train(
