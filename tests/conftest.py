@@ -57,6 +57,7 @@ def model(corpus, tmp_path_factory):
     """Trained just enough to tell most of the synthetic sentences apart."""
     folder = tmp_path_factory.mktemp("trained") / "model"
     overrides = TINY | {"hidden_size": 64, "max_steps": 300, "batch_size": 16, "learning_rate": 4e-3, "dropout": 0}
+    overrides |= {"mixup": 0}
     signscribe.train("keypoints", corpus, folder, overrides)
     return folder
 

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
@@ -12,6 +13,7 @@ from PIL import Image
 from signscribe import Corpus, Keypoints
 from signscribe.corpora.synthetic import Take
 
+STORED = Path(__file__).parent / "stored/format-1"
 TINY = {"hidden_size": 16, "intermediate_size": 32, "max_steps": 4, "eval_steps": 0.5, "min_steps": 0}
 
 
@@ -93,3 +95,27 @@ def run_python(code, *arguments, **options):
     done = subprocess.run([sys.executable, "-c", code, *map(str, arguments)], capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def stored_answers(folder=STORED):
+    return json.loads((folder / "answers.json").read_text())
+
+
+def stored_inputs(name, folder=STORED):
+    return [folder / "clip.mp4"] if name in ("smkd-flow", "stochastic-flow") else rows_of(folder / "corpus")
+
+
+def pause(clip, seconds, kind, rng=None):
+    """What follows `clip` when the hands leave the picture (`gone`), or stay and tremble a little (`held`)."""
+    xy = np.repeat(clip.xy[-1:], round(seconds * clip.fps), axis=0)
+    if kind == "gone":
+        xy[:, -42:] = np.nan
+    tremor = (rng or np.random.default_rng(0)).normal(0, 0.001 * np.nanstd(clip.xy), xy.shape)
+    return Keypoints.create(xy + tremor, clip.layout, clip.fps)
+
+
+def recording(clips, seconds=1.2, kind="gone"):
+    """The clips with a pause after each, and when each of them starts and ends."""
+    parts = [part for clip in clips for part in (clip, pause(clip, seconds, kind))]
+    times = np.cumsum([0, *(part.seconds for part in parts)])
+    return Keypoints.joined(parts), times[:-1].reshape(-1, 2)

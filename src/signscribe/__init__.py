@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from signscribe.keypoints import Keypoints, read_keypoints
     from signscribe.metrics import Scorer, load_metric
     from signscribe.models.ensemble import SignEnsembleConfig, SignEnsembleForConditionalGeneration
+    from signscribe.models.keypoint_ctc import KeypointCTCConfig, KeypointForCTC
+    from signscribe.models.keypoint_lm import KeypointLMConfig, KeypointLMForConditionalGeneration
     from signscribe.models.keypoint_seq2seq import KeypointSeq2SeqConfig, KeypointSeq2SeqForConditionalGeneration
     from signscribe.models.layers.fusion import CrossModalFusion, SumFusion
     from signscribe.models.smkd import SMKDConfig, SMKDForCTC
@@ -18,18 +20,26 @@ if TYPE_CHECKING:
         StochasticTransformerConfig,
         StochasticTransformerForConditionalGeneration,
     )
+    from signscribe.pipelines import SignStream
     from signscribe.processing import SignDataCollator, SignExamples, SignProcessor, SignTokenizer
+    from signscribe.text.subtitles import format_subtitles, write_subtitles
     from signscribe.training.derived import compress, ensemble
     from signscribe.training.evaluation import evaluate
     from signscribe.training.features import extract_features
+    from signscribe.training.publishing import publish
     from signscribe.training.run import train
     from signscribe.training.scoring import score
     from signscribe.training.trainer import SignTrainer
+    from signscribe.training.transfer import adapt
 
 __version__ = "0.1.0"
 __all__ = [
     "Corpus",
     "CrossModalFusion",
+    "KeypointCTCConfig",
+    "KeypointForCTC",
+    "KeypointLMConfig",
+    "KeypointLMForConditionalGeneration",
     "KeypointSeq2SeqConfig",
     "KeypointSeq2SeqForConditionalGeneration",
     "Keypoints",
@@ -41,21 +51,26 @@ __all__ = [
     "SignEnsembleForConditionalGeneration",
     "SignExamples",
     "SignProcessor",
+    "SignStream",
     "SignTokenizer",
     "SignTrainer",
     "SignscribeError",
     "StochasticTransformerConfig",
     "StochasticTransformerForConditionalGeneration",
     "SumFusion",
+    "adapt",
     "compress",
     "ensemble",
     "evaluate",
     "extract_features",
+    "format_subtitles",
     "load_metric",
     "prepare",
+    "publish",
     "read_keypoints",
     "score",
     "train",
+    "write_subtitles",
 ]
 
 # Searched in this order, so that the slow imports come only with the names that need them.
@@ -66,12 +81,18 @@ _HOMES = (
     "models.stochastic_transformer",
     "models.ensemble",
     "models.smkd",
+    "models.keypoint_ctc",
+    "models.keypoint_lm",
+    "pipelines",
+    "text.subtitles",
     "models.layers.fusion",
     "corpora",
     "metrics",
     "training.scoring",
     "training.evaluation",
     "training.features",
+    "training.publishing",
+    "training.transfer",
     "training.trainer",
     "training.run",
     "training.derived",

@@ -1,13 +1,17 @@
 """Output that appears whole or not at all, and replaces nothing unasked."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from signscribe.errors import SignscribeError
+from signscribe.errors import SetupError, SignscribeError
+
+# safetensors and torch report a failed write in their own errors, and torch does not say why it failed.
+_NO_ROOM = re.compile("No space left|File too large|quota exceeded|unexpected pos|file write failed", re.IGNORECASE)
 
 
 def check_free_file(path: Path, overwrite: bool) -> None:
@@ -54,12 +58,27 @@ def move_into_place(finished: Path, folder: Path) -> None:
 
 
 @contextmanager
+def room_for(path: Path) -> Iterator[None]:
+    """Name a full disk as such, whichever library was writing."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, SignscribeError) or not _NO_ROOM.search(str(error)):
+            raise
+        raise SetupError(
+            f"{path} could not be written: the disk is full, or a limit on it is reached. Earlier results are whole. "
+            "Make room and run the command again."
+        ) from error
+
+
+@contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which becomes `path` if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.stem}.{os.getpid()}{path.suffix}")
     try:
-        yield scratch
+        with room_for(path):
+            yield scratch
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
@@ -71,7 +90,8 @@ def whole_folder(folder: Path) -> Iterator[Path]:
     scratch = folder.resolve().with_name(f".{folder.resolve().name}.{os.getpid()}")
     scratch.mkdir(parents=True)
     try:
-        yield scratch
+        with room_for(folder):
+            yield scratch
         move_into_place(scratch, folder)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)

@@ -55,12 +55,18 @@ def test_normalisation_removes_zoom_and_shift(seed, kind, zoom, shift):
     np.testing.assert_allclose(features(moved, normalization=kind), features(clip, normalization=kind), atol=5e-3)
 
 
-@given(seeds, st.sampled_from([*KINDS, "signer"]), st.integers(1, 6), st.sampled_from([0, 0.5, 0.95, 1]), st.booleans())
+@given(
+    seeds,
+    st.sampled_from([*KINDS, "signer", "parts"]),
+    st.integers(1, 6),
+    st.sampled_from([0, 0.5, 0.95, 1]),
+    st.booleans(),
+)
 def test_features_are_finite_whatever_is_missing_or_coincides(seed, kind, frames, missing, all_equal):
     rng = np.random.default_rng(seed)
     xy = np.full((frames, 137, 2), 0.3) if all_equal else random_clip("openpose137", frames, seed).xy
     xy[rng.random((frames, 137)) < missing] = 0
-    settings = SIGNER | {"distortion": 1} if kind == "signer" else {"normalization": kind}
+    settings = SIGNER | {"distortion": 1, "normalization": kind} if kind not in KINDS else {"normalization": kind}
     assert np.isfinite(features(Keypoints.create(xy, "openpose137"), rng, **settings)).all()
 
 
@@ -105,8 +111,8 @@ def test_sampling_gives_n_frames_in_order(length, count, seed, sample):
 
 @given(st.integers(1, 400), st.integers(1, 80), seeds, st.floats(0, 3))
 def test_time_warping_stays_inside_the_clip(length, count, seed, strength):
-    indices = warp_time(length, count, strength, np.random.default_rng(seed))
-    assert indices[0] >= 0 and indices[-1] < length and (np.diff(indices) >= 0).all()
+    _, indices = warp_time(np.array([9, length]), np.array([4, count]), strength, np.random.default_rng(seed))
+    assert len(indices) == count and indices[0] >= 0 and indices[-1] < length and (np.diff(indices) >= 0).all()
 
 
 def test_short_clips_are_covered_to_their_ends_and_drawn_at_random():

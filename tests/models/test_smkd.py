@@ -105,21 +105,20 @@ def test_beam_search_equals_brute_force(seed, steps, classes):
     totals = defaultdict(float)
     for path in product(range(classes), repeat=steps):
         totals[tuple(token for token, _ in groupby(path) if token)] += table[np.arange(steps), path].prod()
-    assert tuple(ctc.beam_search(np.log(table), 500)) == max(totals, key=totals.get)
+    assert tuple(ctc.beam_search(np.log(table), 500)[0][0]) == max(totals, key=totals.get)
 
 
 def test_beam_search_sums_alignments_where_greedy_search_does_not():
     table = np.log([[0.6, 0.4], [0.6, 0.4]])
-    assert (ctc.greedy_search(table), ctc.beam_search(table, 2)) == ([], [1])
+    assert (ctc.greedy_search(table), ctc.beam_search(table, 2)[0][0]) == ([], [1])
 
 
-@pytest.mark.parametrize("beams", [1, 10])
-def test_each_gloss_has_its_span_and_confidence(beams):
+def test_each_gloss_has_its_span_and_confidence():
     path, peaks = [0, 2, 2, 0, 2, 1], [0.9, 0.8, 0.96, 0.9, 0.9, 0.84]
     table = np.array(
         [np.where(np.arange(3) == token, peak, (1 - peak) / 2) for token, peak in zip(path, peaks, strict=True)]
     )
     expected = [(2, 1, 3, 0.96), (2, 4, 5, 0.9), (1, 5, 6, 0.84)]
-    assert [tuple(vars(spike).values()) for spike in ctc.decode(np.log(table), beams)] == list(
+    assert [tuple(vars(spike).values()) for spike in ctc.align(np.log(table), [2, 2, 1])] == list(
         map(pytest.approx, expected)
     )

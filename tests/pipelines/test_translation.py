@@ -10,6 +10,7 @@ from transformers import Seq2SeqTrainingArguments, pipeline
 import signscribe
 from helpers import numbered_frames, rows_of, run_python, signing, write_frames, write_openpose, write_video
 from signscribe import Keypoints, SignscribeError
+from signscribe.metrics.calibration import calibrated
 from signscribe.video import Video, encode_video
 
 TASK = "sign-language-translation"
@@ -25,7 +26,7 @@ def real(data, tmp_path_factory):
     """A model that has memorised the seven real videos. It shows that the path is sound, and nothing about accuracy."""
     folder, landmarker = tmp_path_factory.mktemp("real"), data / "landmarker/holistic_test.task"
     signscribe.prepare("manifest", data / "videos/manifest.csv", folder / "corpus")
-    signscribe.train("keypoints", folder / "corpus", folder / "model", landmarker=landmarker)
+    signscribe.train("keypoints", folder / "corpus", folder / "model", {"batch_size": 16}, landmarker=landmarker)
     return pipeline(TASK, model=folder / "model", landmarker=landmarker)
 
 
@@ -56,11 +57,13 @@ def test_batches_keep_the_order_and_the_results(translate, corpus, beams):
 
 
 @pytest.mark.parametrize("beams", [1, 3])
-def test_the_score_is_the_geometric_mean_of_the_tokens_probabilities(translate, beams):
+def test_the_score_is_the_calibrated_geometric_mean_of_the_tokens_probabilities(translate, beams):
     result = translate(signing(), num_beams=beams)
     batch = translate.processor(signing(), text=result["text"])
     loss = torch.nn.functional.cross_entropy(translate.model(**batch).logits[0], batch["labels"][0])
-    assert result["score"] == pytest.approx((-loss).exp().item(), abs=1e-4)
+    assert result["score"] == pytest.approx(
+        calibrated((-loss).exp().item(), translate.model.config.calibration), abs=1e-4
+    )
 
 
 def test_another_rate_camera_or_a_mirror_gives_the_same_text(translate):
@@ -77,9 +80,9 @@ def test_no_hands_gives_no_sentence(translate):
     assert "Nobody is signing" in nobody["warning"] and somebody["text"]
 
 
-def test_a_clip_longer_than_any_in_training_is_read_whole_and_flagged(translate):
+def test_a_clip_longer_than_any_in_training_is_read_whole_on_request_and_flagged(translate):
     long = signing("HOUSE FIRE " * 10)
-    assert "longest in training" in translate(long)["warning"]
+    assert "longest in training" in translate(long, segment=False)["warning"]
     assert translate.processor(long)["input_features"].shape[1] == round(12 * long.seconds)
 
 

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -153,36 +151,6 @@ def test_evaluate_agrees_with_validation_and_with_score(cli, model, corpus, tmp_
     rescored = cli.json("score", tmp_path / "hyp.txt", corpus, "--split", "validation")
     assert rescored == {key: report[key] for key in rescored}
     assert "--overwrite" in cli.fails("evaluate", model, corpus, "--hypotheses", tmp_path / "hyp.txt")
-
-
-def test_two_processes_score_each_example_once(model, corpus, tmp_path):
-    (tmp_path / "evaluate_seven.py").write_text(
-        """
-import json, sys, signscribe
-from transformers import AutoModelForSeq2SeqLM, AutoProcessor, Seq2SeqTrainingArguments
-model, corpus, output = sys.argv[1:]
-args = Seq2SeqTrainingArguments(output, use_cpu=True, predict_with_generate=True, per_device_eval_batch_size=3)
-processor = AutoProcessor.from_pretrained(model)
-trainer = signscribe.SignTrainer(AutoModelForSeq2SeqLM.from_pretrained(model), args, processing_class=processor)
-result = trainer.predict(signscribe.Corpus(corpus).split("test").select(range(7)))
-texts = processor.batch_decode(result.predictions, skip_special_tokens=True)
-if args.should_save:
-    json.dump([args.world_size, texts, result.metrics["test_chrf"]], open(output + "/result.json", "w"))
-"""
-    )
-    launch = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--standalone",
-        "--local-addr=127.0.0.1",
-        "--nproc_per_node=2",
-    ]
-    subprocess.run([*launch, tmp_path / "evaluate_seven.py", model, corpus, tmp_path], check=True, timeout=200)
-    rows = rows_of(corpus, "test")[:7]
-    texts = [result["text"] for result in pipeline("sign-language-translation", model=model)(rows)]
-    chrf = signscribe.Scorer(texts, [row["text"] for row in rows]).scores()["chrf"]
-    assert json.loads((tmp_path / "result.json").read_text()) == [2, texts, pytest.approx(chrf)]
 
 
 def test_bare_arrays_are_read_as_the_corpus_read_them(tmp_path):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
 
+from signscribe.labels import steps_needed
 from signscribe.processing.video_inputs import VideoInputs, frames_needed
 from signscribe.video import Video, squares
 from signscribe.video.flow import STEPS_PER_SIDE, optical_flow
@@ -53,9 +54,9 @@ def test_crop_flip_and_speed_apply_to_both_streams_alike():
 
 
 def test_augmentation_never_shortens_a_clip_below_what_ctc_needs():
-    inputs, labels = VideoInputs(resize=32, crop=32, speed_change=0.9), np.array([5, 5, 6])
+    inputs, steps = VideoInputs(resize=32, crop=32, speed_change=0.9), steps_needed([5, 5, 6])
     [loaded] = inputs.load([drifting(14)])
     lengths = [
-        len(inputs.encode_labelled(loaded, labels, np.random.default_rng(seed))["pixel_values"]) for seed in range(30)
+        len(inputs.encode_all([loaded], np.random.default_rng(seed), [steps])[0]["pixel_values"]) for seed in range(30)
     ]
-    assert min(lengths) == frames_needed(labels) == 13
+    assert min(lengths) == frames_needed(steps) == 13

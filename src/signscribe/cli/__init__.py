@@ -6,7 +6,7 @@ import sys
 import typer
 from transformers.utils import logging
 
-from signscribe.cli import data, demo, models, reports
+from signscribe.cli import data, demo, models, reports, translating
 from signscribe.errors import SignscribeError
 
 app = typer.Typer(
@@ -18,11 +18,13 @@ app.add_typer(data.extract, name="extract")
 app.command()(models.train)
 app.command()(models.evaluate)
 # Names of clips often begin with a hyphen.
-app.command(context_settings={"ignore_unknown_options": True})(models.translate)
+app.command(context_settings={"ignore_unknown_options": True})(translating.translate)
 app.command(context_settings={"ignore_unknown_options": True})(reports.inspect)
 app.command()(reports.score)
 app.command()(models.ensemble)
 app.command()(models.compress)
+app.command()(models.publish)
+app.command()(translating.serve)
 
 
 def main(arguments: list[str] | None = None) -> None:

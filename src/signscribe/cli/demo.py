@@ -14,7 +14,7 @@ from signscribe.errors import require_extra
 from signscribe.outputs import check_free_folder
 from signscribe.pipelines.names import MODEL_MARKER
 
-_SHORT_TRAINING = {"num_train_epochs": 5, "eval_steps": 0.25}
+_SHORT_TRAINING = {"num_train_epochs": 4, "augmentation_factor": 6, "batch_size": 32, "mixup": 0, "eval_steps": 0.25}
 
 
 def demo(

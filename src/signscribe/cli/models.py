@@ -1,9 +1,9 @@
-"""The commands that train and use models."""
+"""The commands that make, score and publish models."""
 
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -11,20 +11,19 @@ import signscribe
 from signscribe.cli import options as shared
 from signscribe.cli.display import print_json, print_scores
 from signscribe.outputs import check_free_file, whole_file
-from signscribe.pipelines import load_pipeline
 
-Model = Annotated[str, Argument(help="A checkpoint folder, or a model's name on the Hub.")]
+Overrides = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting of the recipe.")]
 CorpusFolder = Annotated[Path, Argument(help="A folder written by prepare.")]
-Beams = Annotated[int | None, Option(min=1, help="The beam size; by default the model's own.")]
-Recognizer = Annotated[str | None, Option(help="A recognition model, to put in front of a model of glosses.")]
-BatchSize = Annotated[int | None, Option(min=1, help="Clips at a time. It does not change the results.")]
 
 
 def train(
     recipe: Annotated[str, Argument(help="A recipe's name, such as keypoints, or a YAML file.")],
     corpus: CorpusFolder,
     output: Annotated[Path, Argument(help="Becomes the best checkpoint.")],
-    overrides: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting.")] = None,
+    overrides: Overrides = None,
+    from_model: Annotated[
+        str | None, Option("--from", metavar="MODEL", help="Keep this model's encoder, and rebuild its output layer.")
+    ] = None,
     seed: Annotated[int | None, Option(min=0, max=2**32 - 1)] = None,
     landmarker: shared.Landmarker = None,
     overwrite: shared.Overwrite = False,
@@ -32,7 +31,7 @@ def train(
 ) -> None:
     """Train a model. After an interruption, the same command resumes."""
     with redirect_stdout(sys.stderr):
-        results = signscribe.train(recipe, corpus, output, overrides or (), seed, overwrite, landmarker)
+        results = signscribe.train(recipe, corpus, output, overrides or (), seed, overwrite, landmarker, from_model)
     if json:
         print_json(results)
         return
@@ -41,14 +40,15 @@ def train(
 
 
 def evaluate(
-    model: Model,
+    model: shared.Model,
     corpus: CorpusFolder,
     split: str = "test",
     protocol: shared.Protocol = "plain",
     hypotheses: Annotated[Path | None, Option(help="Save the translations here, as id|text lines.")] = None,
-    num_beams: Beams = None,
-    batch_size: BatchSize = None,
-    recognizer: Recognizer = None,
+    card: Annotated[bool, Option("--card", help="Also write the scores into the model's card.")] = False,
+    num_beams: shared.Beams = None,
+    batch_size: shared.BatchSize = None,
+    recognizer: shared.Recognizer = None,
     landmarker: shared.Landmarker = None,
     overwrite: shared.Overwrite = False,
     json: shared.Json = False,
@@ -57,45 +57,12 @@ def evaluate(
     if hypotheses:
         check_free_file(hypotheses, overwrite)
     options = shared.given(num_beams=num_beams, batch_size=batch_size)
-    report = signscribe.evaluate(model, corpus, split, protocol, landmarker, recognizer, **options)
+    report = signscribe.evaluate(model, corpus, split, protocol, landmarker, recognizer, card, **options)
     texts = report.pop("hypotheses")
     if hypotheses:
         with whole_file(hypotheses) as scratch:
             scratch.write_text("".join(f"{name}|{text}\n" for name, text in texts.items()), encoding="utf-8")
     (print_json if json else print_scores)(report)
-
-
-def translate(
-    model: Model,
-    inputs: Annotated[list[str], Argument(help="Videos, folders of frames or OpenPose files, or keypoint files.")],
-    format: Literal["text", "json"] = "text",
-    json: shared.Json = False,
-    num_beams: Beams = None,
-    batch_size: BatchSize = None,
-    recognizer: Recognizer = None,
-    layout: shared.Layout = None,
-    fps: shared.Fps = None,
-    aspect: shared.Aspect = None,
-    third_channel: shared.ThirdChannel = None,
-    landmarker: shared.Landmarker = None,
-) -> None:
-    """Translate or recognise clips, and print a line for each."""
-    shared.refuse_unknown_options(inputs)
-    options = shared.given(num_beams=num_beams, batch_size=batch_size, landmarker=landmarker)
-    options |= shared.given(layout=layout, fps=fps, aspect=aspect, third_channel=third_channel)
-    results = [
-        {"input": name} | result
-        for name, result in zip(
-            inputs, load_pipeline(model, **shared.given(recognizer=recognizer))(inputs, **options), strict=True
-        )
-    ]
-    for result in results:
-        if "warning" in result:
-            print(f"{result['input']}: {result['warning']}", file=sys.stderr)
-    if json or format == "json":
-        print_json(results[0] if len(results) == 1 else {"results": results})
-    else:
-        print("\n".join(result["text"] for result in results))
 
 
 def ensemble(
@@ -104,16 +71,17 @@ def ensemble(
     corpus: Annotated[
         Path | None, Option(help="Choose the beam size and length penalty on its validation split.")
     ] = None,
+    overrides: Overrides = None,
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Save several models as one that averages their logits."""
-    results = signscribe.ensemble(models, output, corpus, overwrite)
+    results = signscribe.ensemble(models, output, corpus, overwrite, overrides or ())
     _print_validation(results)
     print(f"Wrote {output} ({results['members']} members).")
 
 
 def compress(
-    model: Model,
+    model: shared.Model,
     output: Path,
     extra_bits: Annotated[int, Option(min=0, max=8, help="Round more finely than the posterior asks for.")] = 0,
     overwrite: shared.Overwrite = False,
@@ -126,6 +94,16 @@ def compress(
     else:
         share = sizes["bytes"] / sizes["fp32_mean_weight_bytes"]
         print(f"Wrote {output}: {sizes['bytes'] / 1e6:.2f} MB, {share:.1%} of the mean weights as 32-bit floats.")
+
+
+def publish(
+    folder: Annotated[Path, Argument(help="A model or a corpus.")],
+    repository: Annotated[str, Argument(help="Its name on the Hub, as in my-lab/my-model.")],
+    public: Annotated[bool, Option("--public", help="Let everyone see it. By default it is private.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Upload into a repository that already exists.")] = False,
+) -> None:
+    """Upload a model with its card, or a corpus with its clips, to the Hugging Face Hub."""
+    print(f"Published {signscribe.publish(folder, repository, public, overwrite)}")
 
 
 def _print_validation(results: dict) -> None:

@@ -4,10 +4,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from signscribe.errors import SignscribeError
 
+Model = Annotated[str, Argument(help="A checkpoint folder, or a model's name on the Hub.")]
+Beams = Annotated[int | None, Option(min=1, help="The beam size; by default the model's own.")]
+Recognizer = Annotated[str | None, Option(help="A recognition model, to put in front of a model of glosses.")]
+BatchSize = Annotated[int | None, Option(min=1, help="Clips at a time. It does not change the results.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier output.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Protocol = Annotated[str, Option(help="plain, phoenix2014, phoenix2014-merged, phoenix2014t, signjoey or keti.")]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from signscribe.corpora.paths import walk
-from signscribe.corpora.records import Annotations, Record
+from signscribe.corpora.records import AI_HUB, Annotations, Record
 from signscribe.errors import SignscribeError, unknown_name
 from signscribe.text.files import read_text, tidy
 
@@ -43,7 +43,9 @@ def read_aihub(source: Path, *, text_only: bool = False, views: Sequence[str] = 
         records.append(Record(name, signer=match["signer"], gloss=gloss, source=clip, problem=problem))
     if not records:
         raise SignscribeError(f"{source}: no clip with a name such as NIA_SL_WORD1506_REAL01_F is there.")
-    return Annotations(records, credit="AI Hub's Korean sign language corpus, under AI Hub's terms.", fps=30.0)
+    return Annotations(
+        records, credit="AI Hub's Korean sign language corpus, under AI Hub's terms.", about=AI_HUB, fps=30.0
+    )
 
 
 def _glosses(path: Path) -> tuple[str | None, str | None]:

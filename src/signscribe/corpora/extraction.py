@@ -67,7 +67,7 @@ def video_annotations(
                         Record(**row, split=split, references=others, source=wrap(video), where=str(corpus.folder))
                     )
     metadata = corpus.metadata
-    return Annotations(records, credit=metadata.get("credit", ""), synthetic=metadata.get("synthetic", False))
+    return Annotations(records, **{key: metadata[key] for key in ("credit", "about", "synthetic") if key in metadata})
 
 
 def with_keypoints(corpus: Corpus, extractor: KeypointExtractor) -> Corpus:

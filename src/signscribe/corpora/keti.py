@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from signscribe.corpora.paths import find_files, fold, walk
-from signscribe.corpora.records import Annotations, Record
+from signscribe.corpora.records import AI_HUB, Annotations, Record
 from signscribe.corpora.splitting import shuffled
 from signscribe.errors import SignscribeError, unknown_name
 from signscribe.keypoints.readers import KEYPOINT_SUFFIXES
@@ -73,7 +73,7 @@ def read_keti(
     if not clips:
         raise SignscribeError(f"{source}: no clip is of the chosen items and views.")
     records, note = _split([clips[name] for name in sorted(clips)], _listed(test_signers))
-    annotations = Annotations(records, [note], _CREDIT, fps=30.0)
+    annotations = Annotations(records, [note], _CREDIT, AI_HUB, fps=30.0)
     if gksl is not None:
         _add_glosses(annotations, Path(gksl), words)
     if not text_only:

@@ -23,6 +23,7 @@ class _Release:
     credit: str
 
 
+_ABOUT = {"sign_language": "gsg", "spoken_language": "de", "data_terms": "those of RWTH Aachen, non-commercial."}
 _2014 = _Release(rf"{_SPLIT}\.corpus\.csv", "train.corpus.csv", "RWTH-PHOENIX-Weather 2014 (Koller et al. 2015).")
 _SI5 = _Release(rf"{_SPLIT}\.SI5\.corpus\.csv", "train.SI5.corpus.csv", _2014.credit)
 _2014T = _Release(
@@ -86,7 +87,7 @@ def _read(release: _Release, source: Path, text_only: bool) -> Annotations:
         for number, row in read_table(path, COLUMNS):
             record = replace(read_row(row), split=canonical_split(split), where=f"{path}, row {number}")
             records.append(replace(record, source=frames and _clip_folder(frames / record.id)))
-    return Annotations(records, credit=release.credit)
+    return Annotations(records, credit=release.credit, about=_ABOUT)
 
 
 def _frames_folder(annotation_file: Path) -> Path:

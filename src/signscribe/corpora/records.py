@@ -25,6 +25,9 @@ def canonical_split(name: str) -> str:
     return _SPLIT_NAMES[name.strip().lower()]
 
 
+AI_HUB = {"sign_language": "kvk", "spoken_language": "ko", "data_terms": "those of AI Hub."}
+
+
 @dataclass(frozen=True, slots=True)
 class Record:
     """One clip's annotation, and where its signing is.
@@ -62,6 +65,8 @@ class Annotations:
     records: list[Record]
     notes: list[str] = field(default_factory=list)
     credit: str = ""
+    about: dict[str, str] = field(default_factory=dict)
+    """What is known for the cards of models: `sign_language`, `spoken_language` and `data_terms`."""
     has_features: bool = False
     synthetic: bool = False
     generates_video: bool = False

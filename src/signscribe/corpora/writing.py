@@ -20,7 +20,7 @@ from signscribe.corpora.records import SPLITS, Annotations, Record
 from signscribe.corpora.storage import FORMAT_VERSION, METADATA_FILE, write_rows
 from signscribe.corpora.summary import Summarizer
 from signscribe.errors import SetupError, SignscribeError
-from signscribe.outputs import check_free_folder, claim_work_folder, move_into_place, whole_file, work_folder
+from signscribe.outputs import check_free_folder, claim_work_folder, move_into_place, room_for, whole_file, work_folder
 from signscribe.workers import parallel_map
 
 _LISTED_PROBLEMS = 50
@@ -111,10 +111,12 @@ def write_corpus(
             "arrays": reader.arrays.model_dump(),
             "synthetic": annotations.synthetic,
             "credit": annotations.credit,
+            "about": annotations.about,
             # Where the skipped clips lie on this machine is for the caller, and must not travel with the corpus.
             "summary": summary | {"skipped": [{"id": clip["id"]} for clip in summary["skipped"]]},
         }
-        _finish(parts, metadata, annotations, output)
+        with room_for(output):
+            _finish(parts, metadata, annotations, output)
     shutil.rmtree(folder, ignore_errors=True)
     return summary
 

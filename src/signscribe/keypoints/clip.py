@@ -56,6 +56,16 @@ class Keypoints:
         xy[~seen] = np.nan
         return cls(xy, np.where(seen, confidence, np.float32(0)), layout, float(fps))
 
+    @classmethod
+    def joined(cls, clips: Sequence["Keypoints"]) -> "Keypoints":
+        """One after another. They must have one layout and one frame rate."""
+        if len(clips) == 1:
+            return clips[0]
+        if len(kinds := {f"{clip.layout} at {clip.fps:g} fps" for clip in clips}) != 1:
+            raise SignscribeError(f"Frames of different kinds cannot be joined: {' and '.join(sorted(kinds))}.")
+        xy, confidence = np.concatenate([c.xy for c in clips]), np.concatenate([c.confidence for c in clips])
+        return cls(xy, confidence, clips[0].layout, clips[0].fps)
+
     def __len__(self) -> int:
         return len(self.xy)
 

@@ -2,24 +2,33 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from signscribe.errors import SetupError, SignscribeError, require_extra
 from signscribe.keypoints.clip import Keypoints
 from signscribe.keypoints.layouts import LAYOUTS, Layout
-from signscribe.limits import MAX_CLIP_SECONDS, MAX_FPS
+from signscribe.limits import MAX_CLIP_SECONDS, MAX_FPS, check_limit
 from signscribe.video import Video
+from signscribe.video.decoding import NoFramesError
 from signscribe.workers import in_worker, parallel_map
 
 LANDMARKER_REPOSITORY = "litert-community/MediaPipe-HolisticLandmarker"
 LANDMARKER_FILE = "holistic_landmarker.task"
 DEFAULT_FPS = 12.0
 _RESULT_FIELDS = {"body": "pose", "face": "face", "left_hand": "left_hand", "right_hand": "right_hand"}
+_TICKS_IN_STRETCH = 360
+
+
+class _Stretch(NamedTuple):
+    video: Video
+    origin: float | None = None
+    is_last: bool = True
 
 
 @dataclass(frozen=True)
@@ -53,29 +62,54 @@ class KeypointExtractor:
     def extract_all(
         self, videos: Iterable[Video | str | Path], max_seconds: float = MAX_CLIP_SECONDS
     ) -> Iterator[Keypoints]:
-        """Yield each video's keypoints in order, with one video on each core. The picture's height is the unit."""
+        """Yield each video's keypoints in order, using every core. The picture's height is the unit."""
         opened = (video if isinstance(video, Video) else Video(Path(video)) for video in videos)
-        return parallel_map(partial(self._extract, max_seconds=max_seconds), opened, pool="keypoint extraction")
+        stretches = (stretch for video in opened for stretch in self._stretches(video, max_seconds))
+        frames: list[np.ndarray] = []
+        for found, is_last in parallel_map(partial(self._extract, max_seconds), stretches, pool="keypoint extraction"):
+            frames.append(found)
+            if is_last:
+                yield self.keypoints(np.concatenate(frames))
+                frames = []
 
-    def _extract(self, video: Video, max_seconds: float) -> Keypoints:
-        assert in_worker(), "outside a worker, MediaPipe would send usage reports"
-        mediapipe = _import_mediapipe()
+    def _stretches(self, video: Video, max_seconds: float) -> list[_Stretch]:
+        """A long recording is shared among the workers. Each stretch but the last has a fixed number of ticks."""
+        seconds = video.declared_seconds()
+        check_limit(video, "the length in seconds", seconds, max_seconds)
+        step = _TICKS_IN_STRETCH / self.fps
+        starts = [index * step for index in range(int(seconds / step))]
+        if len(starts) < 2:
+            return [_Stretch(video)]
+        fixed = [_Stretch(replace(video, start=start, end=start + step), start, is_last=False) for start in starts[:-1]]
+        return [*fixed, _Stretch(replace(video, start=starts[-1]), starts[-1])]
+
+    def _extract(self, max_seconds: float, stretch: _Stretch) -> tuple[np.ndarray, bool]:
         frames: list[np.ndarray] = []
         previous = None
-        # A landmarker tracks from frame to frame and its clock cannot restart, so each clip gets its own.
-        with self._open_landmarker(mediapipe) as landmarker:
-            for picture in video.frames(self.fps, max_seconds):
-                if picture is previous:
-                    frames.append(frames[-1])
-                    continue
-                image = mediapipe.Image(mediapipe.ImageFormat.SRGB, picture)
-                result = landmarker.detect_for_video(image, round(1000 * len(frames) / self.fps))
-                frames.append(self._points(result) * [picture.shape[1] / picture.shape[0], 1, 1])
+        # A landmarker tracks from frame to frame and its clock cannot restart, so each stretch gets its own.
+        # In a screen recording, a stretch may have no frame of its own.
+        with self.open_landmarker() as landmarker, suppress(*() if stretch.origin is None else [NoFramesError]):
+            for picture in stretch.video.frames(self.fps, max_seconds, stretch.origin):
+                frames.append(frames[-1] if picture is previous else self.detect(landmarker, picture, len(frames)))
                 previous = picture
-        values = np.stack(frames)
+        found = np.stack(frames or [np.zeros((len(self.layout), 3), np.float32)])
+        ticks = np.arange(len(found) if stretch.is_last else _TICKS_IN_STRETCH)
+        return found.take(ticks, axis=0, mode="clip"), stretch.is_last
+
+    def detect(self, landmarker: Any, picture: np.ndarray, tick: int) -> np.ndarray:
+        """(points, 3): x, y and confidence."""
+        mediapipe = _import_mediapipe()
+        image = mediapipe.Image(mediapipe.ImageFormat.SRGB, np.ascontiguousarray(picture))
+        points = self._points(landmarker.detect_for_video(image, round(1000 * tick / self.fps)))
+        points[:, 0] *= picture.shape[1] / picture.shape[0]
+        return points
+
+    def keypoints(self, values: np.ndarray) -> Keypoints:
         return Keypoints.create(values[..., :2], self.layout, self.fps, values[..., 2])
 
-    def _open_landmarker(self, mediapipe: Any) -> Any:
+    def open_landmarker(self) -> Any:
+        assert in_worker(), "outside a worker, MediaPipe would send usage reports"
+        mediapipe = _import_mediapipe()
         vision = mediapipe.tasks.vision
         options = vision.HolisticLandmarkerOptions(
             base_options=mediapipe.tasks.BaseOptions(model_asset_path=str(self.landmarker)),

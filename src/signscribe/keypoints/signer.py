@@ -1,5 +1,7 @@
 """Features in the signer's own frame, which do not depend on the camera's position, zoom or crop."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from signscribe.keypoints.clip import Keypoints
@@ -9,7 +11,7 @@ from signscribe.keypoints.points import HAND_JOINTS, HAND_PARENTS
 
 HANDS = ("left_hand", "right_hand")
 NO_HANDS = "Nobody is signing: no hands were found in any frame."
-_SHOULDER_WIDTH_IN_HAND_RADII = 7.0
+SHOULDER_WIDTH_IN_HAND_RADII = 7.0
 _TINY = 1e-6
 
 
@@ -24,14 +26,40 @@ def trim_to_signing(clip: Keypoints) -> Keypoints:
     return clip[frames[0] : frames[-1] + 1] if len(frames) else clip
 
 
-def centre_on_signer(clip: Keypoints) -> Keypoints:
-    """Put the origin between the shoulders and make their width the unit, once for the whole clip.
+@dataclass(frozen=True, eq=False, repr=False)
+class CentredClip(Keypoints):
+    """A point's height on the body is `height + y × scale`. Both are 0 where that is not known."""
+
+    height: float = 0.0
+    scale: float = 1.0
+
+
+def centred(clip: Keypoints, right_handed: bool, by_part: bool, usual_frame: tuple[float, float] | None) -> CentredClip:
+    """The clip in the signer's own frame.
+
+    Hands alone do not say whether they are at the forehead or the chest, but their height in the picture does, as long
+    as the signer is framed as usual. `usual_frame` is the usual origin's y and unit, for clips without a body.
+    """
+    origin, unit = signer_frame(clip, by_part)
+    clip = Keypoints(((clip.xy - origin) / unit).astype(np.float32), clip.confidence, clip.layout, clip.fps)
+    clip, height, scale = make_right_handed(clip) if right_handed else clip, 0.0, 1.0
+    if usual_frame is not None:
+        height, scale = (origin[1] - usual_frame[0]) / usual_frame[1], unit / usual_frame[1]
+        if not (abs(height) < 2 and 1 / 3 < scale < 3):  # other units, or a wholly different picture
+            height = scale = 0.0
+    return CentredClip(clip.xy, clip.confidence, clip.layout, clip.fps, float(height), float(scale))
+
+
+def signer_frame(clip: Keypoints, by_part: bool = True) -> tuple[np.ndarray, float]:
+    """The origin, between the shoulders, and the unit, which is their width, once for the whole clip.
 
     Without shoulders, the origin is the nose or else the mean of all points, and the hands' size gives the unit.
+    Without hands either, the points' distance from the origin gives it: their mean or, `by_part`, an arm's reach, which
+    depends less on what is signed.
     """
     seen = clip.confidence > 0
     if not seen.any():
-        return clip
+        return np.zeros(2), np.inf
     index = clip.layout.index
     shoulders = [index[name] for name in ("left_shoulder", "right_shoulder") if name in index]
     both = seen[:, shoulders].all(axis=1)
@@ -43,12 +71,13 @@ def centre_on_signer(clip: Keypoints) -> Keypoints:
         origin = (
             np.nanmedian(clip.xy[:, index["nose"]], axis=0) if has_nose else clip.xy[seen].mean(axis=0, dtype=float)
         )
-        radii = [_centre_and_radius(points)[1][clip.seen(hand)] for hand, points in _hands(clip.xy, clip.layout)]
-        radius = np.concatenate([np.empty((0, 1, 1)), *radii])
-        spread = np.linalg.norm(clip.xy[seen] - origin, axis=1).mean()
-        unit = np.median(radius) * _SHOULDER_WIDTH_IN_HAND_RADII if radius.size else spread
-    xy = (clip.xy - origin) / (unit if unit > _TINY * np.abs(origin).max() else np.inf)
-    return Keypoints(xy.astype(np.float32), clip.confidence, clip.layout, clip.fps)
+        hands = {hand: clip.layout.parts[hand] for hand in HANDS if hand in clip.layout.parts}
+        radii = [centre_and_radius(clip.xy[:, points])[1][clip.seen(hand)] for hand, points in hands.items()]
+        radius = np.concatenate([[], *radii])
+        distances = np.linalg.norm(clip.xy[seen] - origin, axis=1)
+        spread = np.quantile(distances, 0.9) / 2 if by_part else distances.mean()
+        unit = np.median(radius) * SHOULDER_WIDTH_IN_HAND_RADII if radius.size else spread
+    return origin, float(unit) if unit > _TINY * np.abs(origin).max() else np.inf
 
 
 def make_right_handed(clip: Keypoints) -> Keypoints:
@@ -59,51 +88,78 @@ def make_right_handed(clip: Keypoints) -> Keypoints:
     return clip.mirrored() if movement[clip.layout.twins][on_right].sum() > movement[on_right].sum() else clip
 
 
-def signer_features(xy: np.ndarray, layout: Layout) -> np.ndarray:
+def signer_features(
+    xy: np.ndarray, owner: np.ndarray, layout: Layout, heights: np.ndarray | None
+) -> dict[str, np.ndarray]:
     """Each hand's shape, bone directions, place and velocity; the body's points and velocities; the face's shape.
 
     Args:
-        xy: (frames, points, 2) from `centre_on_signer`, NaN where missing.
+        xy: (frames, points, 2) from `centred`, NaN where missing.
+        owner: (frames,), the clip that each frame belongs to.
+        heights: (frames, 2), the clip's `height` and `scale`. With them, each part stands alone, for an encoder of its
+            own: it begins with whether it is seen, and the left hand is described as its mirror image.
 
     Returns:
-        (frames, features), 0 where missing.
+        For each part (frames, features), 0 where missing.
     """
-    features, centres = [], []
-    for _, points in _hands(xy, layout):
-        centre, radius = _centre_and_radius(points)
-        present = ~np.isnan(centre[..., 0])
-        features += [present, (points - centre) / (radius + _TINY), 2 * centre, 8 * _velocity(centre)]
-        features.append(radius * _SHOULDER_WIDTH_IN_HAND_RADII - 1)
-        if points.shape[1] == len(HAND_JOINTS):
-            bones = points[:, 1:] - points.take(HAND_PARENTS, axis=1)
-            features.append(bones / (np.hypot(bones[..., :1], bones[..., 1:]) + 0.05 * radius + _TINY))
-        centres.append(centre)
-    if len(centres) == 2:
-        features.append(2 * (centres[0] - centres[1]))
-    if "body" in layout.parts:
-        body = xy[:, layout.parts["body"]]
-        features += [2 * body, 8 * _velocity(body)]
-    if "face" in layout.parts:
-        features.append(normalize(xy[:, layout.parts["face"]], [], "2d"))
-    joined = np.concatenate([feature.reshape(len(xy), -1) for feature in features], axis=1, dtype=np.float32)
-    # The bound keeps one wild detection from swamping a clip.
-    return np.where(np.isnan(joined), np.float32(0), joined).clip(-10, 10)
+    continues = np.diff(owner, prepend=-1)[:, None] == 0
+    points, by_part = as_complex(xy), heights is not None
+
+    def velocity(values: np.ndarray) -> np.ndarray:
+        return 8 * continues * np.diff(values, axis=0, prepend=values[:1])
+
+    hands = {name: points.take(layout.parts[name], axis=1) for name in HANDS if name in layout.parts}
+    centres = {name: mean_of_seen(hand) for name, hand in hands.items()}
+    features: dict[str, list[np.ndarray]] = {}
+    for name, hand in hands.items():
+        centre, others = centres[name], [centres[other] for other in hands if other != name and by_part]
+        if by_part and name == "left_hand":
+            hand, centre, others = -hand.conj(), -centre.conj(), [-other.conj() for other in others]
+        shape = hand - centre
+        radius = np.sqrt(mean_of_seen(shape.real**2 + shape.imag**2))
+        features[name] = [~np.isnan(radius), shape * (1 / (radius + _TINY)), 2 * centre, velocity(centre)]
+        features[name] += [radius * SHOULDER_WIDTH_IN_HAND_RADII - 1, *(2 * (centre - other) for other in others)]
+        if heights is not None:
+            features[name].append(heights[:, :1] + heights[:, 1:] * centre.imag)
+        if hand.shape[1] == len(HAND_JOINTS):
+            bones = hand[:, 1:] - hand.take(HAND_PARENTS, axis=1)
+            features[name].append(bones * (1 / (np.abs(bones) + 0.05 * radius + _TINY)))
+    if len(hands) == 2 and not by_part:
+        features["both_hands"] = [2 * (centres["left_hand"] - centres["right_hand"])]
+    for name in ("body", "face"):
+        if name in layout.parts:
+            own = points.take(layout.parts[name], axis=1)
+            features[name] = [~np.isnan(own).all(axis=1, keepdims=True)] if by_part else []
+            features[name] += [2 * own, velocity(own)] if name == "body" else [normalize(as_pairs(own), [], "2d")]
+    return {name: _side_by_side(features[name]) for name in (sorted(features) if by_part else features)}
 
 
-def _hands(xy: np.ndarray, layout: Layout) -> list[tuple[str, np.ndarray]]:
-    return [(hand, xy.take(layout.parts[hand], axis=1)) for hand in HANDS if hand in layout.parts]
+def as_complex(xy: np.ndarray) -> np.ndarray:
+    """(..., 2) as x + iy, in which NumPy's loops are long and a rotation is a product."""
+    return np.ascontiguousarray(xy, np.float32).view(np.complex64)[..., 0]
 
 
-def _centre_and_radius(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean (frames, 1, 2) and the root-mean-square distance from it (frames, 1, 1). NaN where no point is seen."""
-    seen = ~np.isnan(points)
-    count = seen[..., :1].sum(axis=1, keepdims=True, dtype=np.float32)
+def as_pairs(points: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(points, np.complex64)[..., None].view(np.float32)
+
+
+def mean_of_seen(values: np.ndarray) -> np.ndarray:
+    """Along the last axis, which is kept. NaN where nothing is seen."""
+    seen = ~np.isnan(values)
+    count = seen.sum(axis=-1, keepdims=True, dtype=np.float32)
     count[count == 0] = np.nan
-    centre = np.where(seen, points, 0).sum(axis=1, keepdims=True) / count
-    return centre, np.sqrt((np.where(seen, points - centre, 0) ** 2).sum(axis=(1, 2), keepdims=True) / count)
+    return np.where(seen, values, 0).sum(axis=-1, keepdims=True) * (1 / count)
 
 
-def _velocity(points: np.ndarray) -> np.ndarray:
-    velocity = np.zeros_like(points)
-    velocity[1:] = points[1:] - points[:-1]
-    return velocity
+def centre_and_radius(xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From (..., points, 2), the mean (..., 2) and the root-mean-square distance from it (...)."""
+    points = as_complex(xy)
+    centre = mean_of_seen(points)
+    return as_pairs(centre[..., 0]), np.sqrt(mean_of_seen(np.abs(points - centre) ** 2))[..., 0]
+
+
+def _side_by_side(features: list[np.ndarray]) -> np.ndarray:
+    columns = [as_pairs(one).reshape(len(one), -1) if one.dtype.kind == "c" else one for one in features]
+    joined = np.concatenate(columns, axis=1, dtype=np.float32)
+    joined[np.isnan(joined)] = 0
+    return joined.clip(-10, 10, out=joined)  # the bound keeps one wild detection from swamping a clip

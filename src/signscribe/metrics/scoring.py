@@ -60,6 +60,10 @@ class Scorer:
             key: np.percentile(values, [2.5, 97.5]).tolist() for key, values in self._resampled(draws, seed).items()
         }
 
+    def exactly_right(self) -> np.ndarray:
+        """(sentences,): whether each is one of its references, under the protocol."""
+        return self._measure("accuracy")[:, 0] > 0
+
     def by_group(self, groups: Sequence[str]) -> dict[str, dict[str, float]]:
         """The scores of each group of sentences, such as each signer's."""
         names, member = np.unique(np.array(groups), return_inverse=True)

@@ -3,22 +3,22 @@
 from dataclasses import dataclass
 from typing import Any
 
-import torch
 from torch import Tensor, nn
-from transformers import GenerationMixin, PreTrainedConfig, PreTrainedModel
 from transformers.modeling_outputs import Seq2SeqLMOutput
 from transformers.utils import ModelOutput
 
 from signscribe.errors import SignscribeError
+from signscribe.labels import IGNORED_LABEL, shift_right
+from signscribe.models.base import SignConfig, SignModel
 from signscribe.models.layers.cache import DecoderCache
 from signscribe.models.layers.packing import Packing
 from signscribe.models.layers.transformer import AttentionWeights
 
-IGNORED_LABEL = -100
 DEFAULT_MAX_LENGTH = 128
+TOKEN_SETTINGS = ("pad_token_id", "bos_token_id", "eos_token_id", "decoder_start_token_id")
 
 
-class SignSeq2SeqConfig(PreTrainedConfig):
+class SignSeq2SeqConfig(SignConfig):
     """The token ids are those of `SignTokenizer`."""
 
     vocab_size: int = 1000
@@ -51,6 +51,10 @@ class EncoderOutput(ModelOutput):
     attentions: tuple[Tensor, ...] | None = None
     divergence: Tensor | None = None
 
+    def lengths(self) -> Tensor:
+        assert self.last_hidden_state is not None
+        return Packing(self.last_hidden_state, self.attention_mask).lengths
+
 
 @dataclass
 class SignSeq2SeqOutput(Seq2SeqLMOutput):
@@ -59,10 +63,11 @@ class SignSeq2SeqOutput(Seq2SeqLMOutput):
     loss_terms: dict[str, Tensor] | None = None
 
 
-class SignSeq2SeqModel(PreTrainedModel, GenerationMixin):
+class SignSeq2SeqModel(SignModel):
     """A subclass has an `encoder` that returns an `EncoderOutput`, an `embedding`, a `decoder` and an `lm_head`."""
 
     main_input_name = "input_features"
+    vocabulary_layers = ("embedding", "lm_head")
     _input_embed_layer = "embedding"
 
     def post_init(self) -> None:
@@ -82,9 +87,7 @@ class SignSeq2SeqModel(PreTrainedModel, GenerationMixin):
         return super().generate(*args, **kwargs)
 
     def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
-        shifted = labels.roll(1, dims=1)
-        shifted[:, 0] = self.config.decoder_start_token_id
-        return shifted.masked_fill(shifted == IGNORED_LABEL, self.config.pad_token_id)
+        return shift_right(labels, self.config.decoder_start_token_id, self.config.pad_token_id)
 
     def _decode(
         self,
@@ -96,8 +99,10 @@ class SignSeq2SeqModel(PreTrainedModel, GenerationMixin):
         output_attentions: bool | None = None,
         num_items_in_batch: Tensor | int | None = None,
         gloss_labels: Tensor | None = None,
+        shares: Tensor | None = None,
         **unused: Any,
     ) -> SignSeq2SeqOutput:
+        """With `shares` (rows,), each clip has several rows of labels, which count by those shares."""
         if decoder_input_ids is None:
             if labels is None:
                 raise SignscribeError("The model needs labels or decoder_input_ids. To translate, call generate.")
@@ -117,11 +122,11 @@ class SignSeq2SeqModel(PreTrainedModel, GenerationMixin):
         logits = self._project(self._mean_of_samples(hidden))
         loss = terms = None
         if labels is not None:
-            labels = answers.pack(labels)
-            text_loss = nn.functional.cross_entropy(
-                logits.float(), labels, reduction="sum", label_smoothing=self.config.label_smoothing
-            )
-            tokens = (labels != IGNORED_LABEL).sum() if num_items_in_batch is None else num_items_in_batch
+            labels, smoothing = answers.pack(labels), self.config.label_smoothing
+            losses = nn.functional.cross_entropy(logits.float(), labels, reduction="none", label_smoothing=smoothing)
+            counted = 1 if shares is None else shares[answers.flat_index // answers.length]
+            text_loss = (losses * counted).sum()
+            tokens = ((labels != IGNORED_LABEL) * counted).sum() if num_items_in_batch is None else num_items_in_batch
             terms = {name: value / tokens for name, value in self._penalties(encoded, packing, gloss_labels).items()}
             loss = text_loss / tokens + sum(terms.values())
         if cache is not None:
@@ -164,12 +169,6 @@ class SignSeq2SeqModel(PreTrainedModel, GenerationMixin):
 
     def _mean_of_samples(self, tensor: Tensor) -> Tensor:
         return tensor if self.samples == 1 else tensor.unflatten(0, (self.samples, -1)).mean(dim=0)
-
-    @torch.no_grad()
-    def _init_weights(self, module: nn.Module) -> None:
-        # Weights that a checkpoint lacks stay uninitialised unless they are filled here.
-        if hasattr(module, "reset_parameters"):
-            module.reset_parameters()  # type: ignore[operator]
 
     @classmethod
     def _supports_default_dynamic_cache(cls) -> bool:

@@ -1,6 +1,6 @@
 """A video through image backbones, a few frames at a time, so that memory does not follow its length."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,12 +8,14 @@ import numpy as np
 import torch
 from PIL import Image
 
+from signscribe.keypoints.segmentation import MOVING, PauseFinder
 from signscribe.models.layers.backbone import frame_features
 from signscribe.models.smkd.modeling_smkd import INPUT_NAMES
 from signscribe.processing.video_inputs import VideoInputs
+from signscribe.video import Video
 
 NOTHING_MOVES = "Nobody is signing: nothing moves in the video."
-_GRID, _NOISE = 16, 12
+_GRID, _NOISE, _WATCHING_FPS = 16, 12, 12.5
 
 
 @torch.inference_mode()
@@ -29,8 +31,7 @@ def backbone_features(
             features[name].append(
                 frame_features(backbone, torch.from_numpy(encoded[INPUT_NAMES[name]]).to(backbone.device))
             )
-        cells = np.array([Image.fromarray(frame).resize((_GRID, _GRID), Image.Resampling.BOX) for frame in chunk.rgb])
-        cells = cells - np.median(cells, axis=(1, 2), keepdims=True)  # a change of exposure is no movement
+        cells = np.array([_cells(frame) for frame in chunk.rgb])
         darkest, brightest = np.minimum(darkest, cells.min(axis=0)), np.maximum(brightest, cells.max(axis=0))
     return {name: torch.cat(chunks) for name, chunks in features.items()}, bool(np.max(brightest - darkest) > _NOISE)
 
@@ -44,3 +45,19 @@ def stream_features(
     features, moves = backbone_features(backbones, inputs, source, **options)
     frames = torch.tensor([len(next(iter(features.values())))], device=model.device)
     return {name: model.streams[name].temporal(values[None], frames) for name, values in features.items()}, moves
+
+
+def moving_stretches(video: Video, shortest: float, longest: float) -> list[tuple[float, float, bool]]:
+    """The start and end of each stretch between two stills of the picture, and whether it had to be cut."""
+    finder, spans = PauseFinder(_WATCHING_FPS, shortest, longest), []
+    recent: deque[np.ndarray] = deque(maxlen=finder.window + 1)
+    for picture in video.frames(_WATCHING_FPS):
+        recent.append(_cells(picture))
+        reach, step = (np.ptp(list(recent)[first:], axis=0).max() * MOVING / _NOISE for first in (0, -2))
+        spans += finder.push(np.array([True]), np.array([reach]), np.array([step]))
+    return [(span.start / _WATCHING_FPS, span.end / _WATCHING_FPS, span.forced) for span in spans + finder.close()]
+
+
+def _cells(picture: np.ndarray) -> np.ndarray:
+    cells = np.asarray(Image.fromarray(picture).resize((_GRID, _GRID), Image.Resampling.BOX))
+    return cells - np.median(cells, axis=(0, 1))  # a change of exposure is no movement

@@ -4,20 +4,31 @@ import os
 from typing import Any
 
 from safetensors import SafetensorError
-from transformers import AutoConfig, pipeline
+from transformers import MODEL_FOR_CTC_MAPPING, AutoConfig, pipeline
 
 from signscribe.errors import SignscribeError
-from signscribe.models.smkd import SMKDConfig
 from signscribe.pipelines.names import MODEL_MARKER, check_model_name
-from signscribe.pipelines.recognition import RECOGNITION_TASK
-from signscribe.pipelines.translation import TRANSLATION_TASK
+from signscribe.pipelines.recognition import RECOGNITION_TASK, SignRecognitionPipeline
+from signscribe.pipelines.translation import TRANSLATION_TASK, SignTranslationPipeline
 
 
 def load_pipeline(model: str | os.PathLike, **options: Any) -> Any:
     """The pipeline for a checkpoint folder or a Hub name, with a plain message where it is neither."""
-    check_model_name(model, (MODEL_MARKER, "tokenizer.json", "model.safetensors"))
+    check_model_name(model, (MODEL_MARKER, "tokenizer_config.json", "model.safetensors"))
     try:
-        recognises = isinstance(AutoConfig.from_pretrained(model), SMKDConfig)
-        return pipeline(RECOGNITION_TASK if recognises else TRANSLATION_TASK, model=str(model), **options)
+        recognises = type(AutoConfig.from_pretrained(model, trust_remote_code=False)) in MODEL_FOR_CTC_MAPPING
+        return pipeline(
+            RECOGNITION_TASK if recognises else TRANSLATION_TASK, model=str(model), trust_remote_code=False, **options
+        )
     except (OSError, ValueError, SafetensorError) as error:
         raise SignscribeError(f"{model}: the model cannot be loaded. {str(error).strip().splitlines()[0]}") from error
+
+
+def task_of(model: Any) -> str:
+    return RECOGNITION_TASK if type(model.config) in MODEL_FOR_CTC_MAPPING else TRANSLATION_TASK
+
+
+def pipeline_of(model: Any, processor: Any) -> Any:
+    """The pipeline around a model that is already loaded, on that model's device."""
+    kind = SignRecognitionPipeline if task_of(model) == RECOGNITION_TASK else SignTranslationPipeline
+    return kind(model, processor=processor, device=model.device)

@@ -10,12 +10,16 @@ MODEL_MARKER = "processor_config.json"
 """The file that marks a folder as one of our checkpoints."""
 
 
+def is_hub_name(model: str | os.PathLike) -> bool:
+    """runs/kety is a mistyped folder if runs exists, and the Hub has no need to hear of it."""
+    return bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", str(model))) and not Path(model).parent.exists()
+
+
 def check_model_name(model: str | os.PathLike, files: tuple[str, ...] = ()) -> None:
     """Refuse what is neither a folder with `files` nor a possible name on the Hub."""
-    path = Path(model)
-    # runs/kety is a mistyped folder if runs exists, and the Hub has no need to hear of it.
-    if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", str(model)) and not path.parent.exists():
+    if is_hub_name(model):
         return
+    path = Path(model)
     for name in ("", "config.json", *files):
         if not (path / name).exists():
             problem = f"it has no {name}" if name else "no such folder"

@@ -1,60 +1,81 @@
 """`pipeline("sign-language-recognition")`."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
 
+from signscribe.labels import FRAMES_PER_STEP
 from signscribe.models.layers import ctc
-from signscribe.pipelines.base import SignPipeline, declined
+from signscribe.pipelines.base import SignPipeline
 from signscribe.pipelines.frames import NOTHING_MOVES, stream_features
-from signscribe.processing.video_inputs import FRAMES_PER_STEP
+from signscribe.pipelines.pieces import Piece
+from signscribe.pipelines.results import Answer, Part, Request
 
 RECOGNITION_TASK = "sign-language-recognition"
+_BEAMS_PER_ALTERNATIVE = 50
+"""A wider search also keeps less likely hypotheses."""
 
 
 class SignRecognitionPipeline(SignPipeline):
-    """Finds the glosses in a video, a folder or array of frames, or a corpus row, or in several of them.
+    """Finds the glosses in an input, or in several. It takes what the translation pipeline takes, and answers alike.
 
-    A result has the glosses as `text`, and as `score` the geometric mean of their confidences. With
-    `return_timestamps=True`, `chunks` has each gloss's `text`, `timestamp` in seconds and `score`.
+    With `return_timestamps=True`, `chunks` has each gloss's `text`, `timestamp` in seconds and uncalibrated `score`.
     """
 
     def _decoding_options(self) -> list[str]:
-        return ["num_beams", "return_timestamps"]
+        return ["num_beams"]
 
-    def _results(
-        self, inputs: Iterable[Any], batch_size: int, live: bool, reading: dict[str, Any], decoding: dict[str, Any]
-    ) -> Iterator[dict[str, Any]]:
-        """A clip's frames are a batch already, so clips go one by one."""
-        for source in inputs:
-            visual, moves = self.preprocess(source, **reading)
-            result = (
-                self.postprocess(self.forward(visual), decoding.get("num_beams")) if moves else declined(NOTHING_MOVES)
-            )
-            chunks = result.pop("chunks", [])
-            yield result | {"chunks": chunks} if decoding.get("return_timestamps") else result
+    @property
+    def _reads_pixels(self) -> bool:
+        return self.processor.inputs.kind == "video"
 
-    def preprocess(self, source: Any, **reading: Any) -> tuple[dict[str, torch.Tensor], bool]:
-        return stream_features(self.model, self.processor.inputs, source, **reading)
+    def pieces(self, sources: Sequence[Any], reading: dict[str, Any], request: Request) -> Iterable[Iterable[Piece]]:
+        if not self._reads_pixels:
+            return super().pieces(sources, reading, request)
+        return ([self._through_backbones(source, reading)] for source in sources)
 
-    def _forward(self, visual: dict[str, torch.Tensor]) -> torch.Tensor:
-        """Log probabilities (steps, classes)."""
-        steps = torch.tensor([next(iter(visual.values())).shape[1]], device=self.device)
-        return self.model.classify(visual, steps)[0].float().log_softmax(dim=1)
+    def _through_backbones(self, source: Any, reading: dict[str, Any]) -> Piece:
+        self.model.eval()
+        visual, moves = stream_features(self.model, self.processor.inputs, source, **reading)
+        seconds = next(iter(visual.values())).shape[1] * FRAMES_PER_STEP / self.processor.inputs.frame_rate
+        return Piece(visual, 0.0, seconds, None if moves else NOTHING_MOVES)
 
-    def postprocess(self, log_probabilities: torch.Tensor, num_beams: int | None = None) -> dict[str, Any]:
-        spikes = ctc.decode(log_probabilities.numpy(), num_beams or self.model.generation_config.num_beams or 1)
-        if not spikes:
-            return declined("No sign was recognised.")
-        step = FRAMES_PER_STEP / self.processor.inputs.frame_rate
-        glosses = self.tokenizer.convert_ids_to_tokens([spike.token for spike in spikes])
-        return {
-            "text": " ".join(glosses),
-            "score": math.exp(sum(math.log(spike.confidence) for spike in spikes) / len(spikes)),
-            "chunks": [
-                {"text": gloss, "timestamp": (round(s.start * step, 3), round(s.end * step, 3)), "score": s.confidence}
-                for gloss, s in zip(glosses, spikes, strict=True)
-            ],
-        }
+    def _answers(self, loaded: list[Any], batch_size: int, decoding: dict[str, Any], top_k: int | None) -> list[Answer]:
+        # A video's frames were a batch already, so videos go one by one.
+        batches = (
+            (([n], one) for n, one in enumerate(loaded)) if self._reads_pixels else self._batches(loaded, batch_size)
+        )
+        answers = {}
+        for indices, batch in batches:
+            output = self.forward(batch)
+            for index, table, steps in zip(indices, output["tables"], output["lengths"].tolist(), strict=True):
+                answers[index] = self.postprocess(table[:steps], decoding.get("num_beams"), top_k)
+        return [answers[index] for index in range(len(loaded))]
+
+    def _forward(self, batch: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+        if self._reads_pixels:
+            lengths = torch.tensor([next(iter(batch.values())).shape[1]], device=self.device)
+            logits = self.model.classify(batch, lengths)
+        else:
+            logits, lengths = self.model(**batch).to_tuple()
+        return {"tables": logits.float().log_softmax(dim=2), "lengths": lengths}
+
+    def postprocess(self, log_probabilities: torch.Tensor, num_beams: int | None, top_k: int | None) -> Answer:
+        table, names = log_probabilities.numpy(), self.tokenizer.convert_ids_to_tokens
+        tokens = self.model.search(table, num_beams)[0][0]
+        if not (spikes := ctc.align(table, tokens)):
+            return Answer("", 0.0)
+        others = (
+            [found for found in self.model.search(table, _BEAMS_PER_ALTERNATIVE * top_k) if found[0] != tokens]
+            if top_k
+            else []
+        )
+        rest = sum(chance for _, chance in others)
+        return Answer(
+            " ".join(names(tokens)),
+            math.exp(sum(math.log(max(spike.confidence, 1e-30)) for spike in spikes) / len(spikes)),
+            [(" ".join(names(other)), chance / rest) for other, chance in others],
+            [Part(names(s.token), s.start / len(table), s.end / len(table), s.confidence) for s in spikes],
+        )

@@ -1,8 +1,9 @@
 """`pipeline("sign-language-translation")`."""
 
+import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,22 +11,27 @@ import torch
 from transformers import GenerationConfig
 
 from signscribe.errors import SignscribeError
-from signscribe.pipelines.base import SignPipeline, declined
+from signscribe.pipelines.attention import AttentionMap, attention_map
+from signscribe.pipelines.base import SignPipeline
+from signscribe.pipelines.frames import moving_stretches
 from signscribe.pipelines.frontend import FRONTEND_FOLDER, Frontend, holds_video
 from signscribe.pipelines.names import check_model_name
+from signscribe.pipelines.pieces import USUAL_SECONDS, Piece, cut_caution
+from signscribe.pipelines.results import NOBODY_SIGNS, Answer, Request
 
 TRANSLATION_TASK = "sign-language-translation"
-_BATCHES_SORTED_TOGETHER = 8
-_MAX_FRAMES_IN_BATCH = 16_000
+_LONGEST_WHOLE_VIDEO = 30.0
+_DECODING_OPTIONS = [*vars(GenerationConfig()), "generation_config"]
 
 
 class SignTranslationPipeline(SignPipeline):
     """Translates a video, a folder of frames, a keypoint file, an array or a corpus row, or several of them.
 
-    A result has `text` and `score`, the geometric mean of its tokens' probabilities. It also has a `warning` where
-    nobody signs (the text is then empty) or the text deserves less trust than usual.
+    A result has `text`, and as `score` the chance that it is exactly right. It also has a `warning` where nobody signs
+    (the text is then empty) or the text deserves less trust than usual.
 
-    Keyword arguments are `batch_size`, the options of the processor, and those of `generate`, such as `num_beams`.
+    Keyword arguments are `return_timestamps`, `segment`, `top_k`, `min_score`, `batch_size`, the options of the
+    processor, and those of `generate`, such as `num_beams`. docs/pipeline.md describes them.
     """
 
     def __init__(self, *args: Any, recognizer: str | os.PathLike | None = None, **kwargs: Any) -> None:
@@ -43,51 +49,65 @@ class SignTranslationPipeline(SignPipeline):
         if self.frontend is not None:
             self.frontend.model.to(self.device)
 
+    def attention(self, source: Any, **options: Any) -> AttentionMap:
+        """Where the model looks for each token of an input's first sentence."""
+        reading, decoding, request = self.options(**options)
+        [pieces] = self.pieces([source], reading, request)
+        return attention_map(self, next(iter(pieces), Piece(None, refusal=NOBODY_SIGNS)), decoding)
+
     def _decoding_options(self) -> list[str]:
-        return [*vars(GenerationConfig()), "generation_config"]
+        return _DECODING_OPTIONS
 
-    def _results(
-        self, inputs: Iterable[Any], batch_size: int, live: bool, reading: dict[str, Any], decoding: dict[str, Any]
-    ) -> Iterator[dict[str, Any]]:
-        settings, remaining = self.processor.inputs, (self._without_video(source, reading) for source in inputs)
-        while pairs := list(islice(remaining, batch_size * (1 if live else _BATCHES_SORTED_TOGETHER))):
-            sources, found = zip(*pairs, strict=True)
-            loaded = settings.load(sources, **reading)
-            warnings = [
-                f.get("warning") or settings.reason_to_decline(item) for f, item in zip(found, loaded, strict=True)
-            ]
-            results = [declined(warning) for warning in warnings]
-            examples = {index: settings.encode(item) for index, item in enumerate(loaded) if not warnings[index]}
-            lengths = {index: len(example[settings.main_input_name]) for index, example in examples.items()}
-            for batch in _batches_by_length(lengths, batch_size):
-                outputs = self.forward(self.preprocess([examples[index] for index in batch]), **decoding)
-                for index, result in zip(batch, self.postprocess(outputs), strict=True):
-                    if "gloss" in found[index]:
-                        result |= {"gloss": found[index]["gloss"], "score": result["score"] * found[index]["score"]}
-                    caution = settings.caution(loaded[index])
-                    results[index] = result | {"warning": caution} if caution else result
-            yield from results
+    def pieces(self, sources: Sequence[Any], reading: dict[str, Any], request: Request) -> Iterable[Iterable[Piece]]:
+        if self.processor.inputs.kind == "keypoints":
+            return super().pieces(sources, reading, request)
+        return (self._pieces_of(source, reading, request) for source in sources)
 
-    def _without_video(self, source: Any, reading: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-        """The source as the model can read it, and what the front end found in it."""
-        inputs = self.processor.inputs
-        if inputs.kind == "keypoints" or not holds_video(source):
-            return source, {}
+    def _pieces_of(self, source: Any, reading: dict[str, Any], request: Request) -> Iterator[Piece]:
+        inputs, asked = self.processor.inputs, request.segment or request.return_timestamps
         # A model of glosses that has a recogniser must not be shown a row's true glosses.
-        if (
-            isinstance(source, Mapping)
-            and inputs.columns[0] in source
-            and (inputs.kind == "features" or not self.frontend)
-        ):
-            return source, {}
+        is_ready = isinstance(source, Mapping) and inputs.columns[0] in source
+        if not holds_video(source) or (is_ready and (not self.frontend or (inputs.kind == "features" and not asked))):
+            if asked:
+                raise SignscribeError(f"Sentences and their times are found in video, and these are {inputs.kind}.")
+            yield Piece(*inputs.load([source], **reading))
+            return
         if self.frontend is None:
             cure = "Give it a recognizer" if inputs.kind == "glosses" else "Train it on a corpus from extract features"
             raise SignscribeError(f"This model reads {inputs.kind}, and has nothing that finds them in video. {cure}.")
-        found = (self.frontend.glosses if inputs.kind == "glosses" else self.frontend.features)(source, **reading)
-        return found, found
+        video = self.frontend.inputs.open(source, reading.get("fps"))[0]
+        seconds = video.seconds()
+        wanted = request.segment is not False and (asked or seconds > _LONGEST_WHOLE_VIDEO)
+        stretches = moving_stretches(video, *USUAL_SECONDS) if wanted else []
+        if len(stretches) <= 1 and not (wanted and seconds > _LONGEST_WHOLE_VIDEO):
+            yield replace(self._through_frontend(self.frontend, source, reading), end=seconds)
+            return
+        for start, end, forced in stretches:
+            origin = video.start or 0.0
+            piece = self._through_frontend(self.frontend, replace(video, start=origin + start, end=origin + end), {})
+            yield replace(piece, start=start, end=end, caution=cut_caution(USUAL_SECONDS[1]) if forced else None)
 
-    def preprocess(self, examples: list[dict[str, Any]]) -> dict[str, torch.Tensor]:
-        return dict(self.processor.pad(examples))
+    def _through_frontend(self, frontend: Frontend, source: Any, reading: dict[str, Any]) -> Piece:
+        inputs = self.processor.inputs
+        found = (frontend.glosses if inputs.kind == "glosses" else frontend.features)(source, **reading)
+        notes = {"gloss": found["gloss"]} if "gloss" in found else {}
+        return Piece(
+            inputs.load([found])[0], refusal=found.get("warning"), notes=notes, certainty=found.get("score", 1)
+        )
+
+    def _answers(self, loaded: list[Any], batch_size: int, decoding: dict[str, Any], top_k: int | None) -> list[Answer]:
+        answers = {}
+        for indices, batch in self._batches(loaded, max(1, batch_size // (top_k or 1))):
+            best = self.postprocess(self.forward(batch, **decoding))
+            # The alternatives have a search of their own, so that asking for them does not change the text.
+            width = top_k + 2 if top_k and top_k > 1 else 0
+            wide = {"num_beams": width, "num_return_sequences": width, "length_penalty": 0.0, "do_sample": False}
+            others = self.postprocess(self.forward(batch, **decoding | wide)) if width else []
+            for row, (index, (text, log_chance, tokens)) in enumerate(zip(indices, best, strict=True)):
+                rest = max(-math.expm1(log_chance), 1e-9)
+                rivals = [(other, math.exp(own) / rest) for other, own, _ in others[row * width : (row + 1) * width]]
+                answers[index] = Answer(text, math.exp(log_chance / tokens), rivals)
+        return [answers[index] for index in range(len(loaded))]
 
     def _forward(self, batch: dict[str, torch.Tensor], **generating: Any) -> dict[str, torch.Tensor]:
         output = self.model.generate(**batch, **generating | {"return_dict_in_generate": True, "output_logits": True})
@@ -97,24 +117,16 @@ class SignTranslationPipeline(SignPipeline):
         rows = torch.arange(len(tokens), device=tokens.device)
         chosen = []
         for step, logits in enumerate(output.logits[: tokens.shape[1]]):
-            logits = logits[rows if beams is None else beams[:, step].clamp(min=0).long()]
-            chosen.append(logits[rows, tokens[:, step]] - logits.logsumexp(dim=1))
-        scores = (torch.stack(chosen, dim=1).where(real, 0).sum(dim=1) / real.sum(dim=1)).exp()
-        return {"tokens": tokens, "scores": scores}
+            logits = logits if beams is None else logits[beams[:, step].clamp(min=0).long()]
+            chosen.append(logits.log_softmax(dim=1)[rows, tokens[:, step]])
+        return {"tokens": tokens, "log_chances": torch.stack(chosen, 1).where(real, 0).sum(1), "counts": real.sum(1)}
 
-    def postprocess(self, outputs: dict[str, torch.Tensor]) -> list[dict[str, Any]]:
-        texts = self.tokenizer.batch_decode(outputs["tokens"].tolist(), skip_special_tokens=True)
-        return [{"text": text, "score": score} for text, score in zip(texts, outputs["scores"].tolist(), strict=True)]
+    def postprocess(self, outputs: dict[str, torch.Tensor]) -> list[tuple[str, float, int]]:
+        """Each text, its log probability and its number of tokens."""
+        texts = self.processor.batch_decode(outputs["tokens"], skip_special_tokens=True)
+        return list(zip(texts, outputs["log_chances"].tolist(), outputs["counts"].tolist(), strict=True))
 
     def save_pretrained(self, save_directory: str | os.PathLike, **kwargs: Any) -> None:
         super().save_pretrained(save_directory, **kwargs)
         if self.frontend is not None:
             self.frontend.save_pretrained(Path(save_directory, FRONTEND_FOLDER))
-
-
-def _batches_by_length(lengths: dict[int, int], batch_size: int) -> Iterator[list[int]]:
-    order = sorted(lengths, key=lengths.__getitem__)
-    while order:
-        size = min(batch_size, max(1, _MAX_FRAMES_IN_BATCH // lengths[order[-1]]))
-        order, batch = order[:-size], order[-size:]
-        yield batch

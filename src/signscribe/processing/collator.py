@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from signscribe.processing.processor import IGNORED_LABEL, SignProcessor, references_of
+from signscribe.labels import IGNORED_LABEL, shift_right
+from signscribe.processing.processor import SignProcessor, references_of
+from signscribe.processing.tokenizer import SignTokenizer
 
 _AXES = {
     **dict.fromkeys(("input_ids", "attention_mask", "labels", "gloss_labels"), 1),
@@ -32,11 +34,10 @@ class SignDataCollator:
         batch = dict(self.processor.pad([self._unbatched(row) for row in rows] if encoded else self._encode(rows)))
         tokenizer = self.processor.tokenizer
         # Trainer's label smoothing withholds the labels from the model. A CTC model has no decoder, and no start token.
-        if "labels" in batch and tokenizer.bos_token is not None:
-            shifted = batch["labels"].roll(1, dims=1)
-            shifted[:, 0] = tokenizer.bos_token_id
-            padding = (batch["labels"] == IGNORED_LABEL) | (shifted == IGNORED_LABEL)
-            batch["decoder_input_ids"] = shifted.masked_fill(padding, tokenizer.pad_token_id)
+        if "labels" in batch and isinstance(tokenizer, SignTokenizer) and tokenizer.bos_token is not None:
+            labels, pad = batch["labels"], tokenizer.pad_token_id
+            shifted = shift_right(labels, tokenizer.bos_token_id, pad)
+            batch["decoder_input_ids"] = shifted.masked_fill(labels == IGNORED_LABEL, pad)
         return batch
 
     def _encode(self, rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
@@ -44,14 +45,10 @@ class SignDataCollator:
         rng = np.random.default_rng(int(torch.randint(1 << 62, ()))) if self.augment else None
         references = [references_of(row, self.processor.target) for row in rows]
         if not all(references):
-            return [inputs.encode(loaded, rng) for loaded in inputs.load(rows)]
+            return inputs.encode_all(inputs.load(rows), rng)
         texts = [choices[rng.integers(len(choices)) if rng else 0] for choices in references]
-        return [
-            inputs.encode_labelled(loaded, np.array(labels), rng) | self.processor.gloss_labels(row.get("gloss"))
-            for loaded, labels, row in zip(
-                inputs.load(rows), self.processor.tokenizer(texts)["input_ids"], rows, strict=True
-            )
-        ]
+        examples = self.processor.labelled(inputs.load(rows), self.processor.label_ids(texts), rng)
+        return [one | self.processor.gloss_labels(row.get("gloss")) for one, row in zip(examples, rows, strict=True)]
 
     @staticmethod
     def _unbatched(row: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from torch.utils.data import Dataset, Sampler, get_worker_info
 from signscribe.errors import SignscribeError
 from signscribe.processing.inputs import describe
 from signscribe.processing.processor import SignProcessor, references_of
+from signscribe.processing.video_inputs import VideoInputs
 
 _CACHED_BYTES = 2 << 30
 
@@ -17,18 +18,18 @@ _CACHED_BYTES = 2 << 30
 class SignExamples(Dataset):
     """Encoded examples with labels. With `augment`, each clip is drawn `augmentation_factor` times an epoch.
 
-    A draw depends only on the seed, the epoch and the index, so that a resumed run sees what an unbroken one would.
+    A batch depends only on the seed, the epoch and its indices, so a resumed run sees what an unbroken one would.
     """
 
     def __init__(
         self, rows: Any, processor: SignProcessor, augment: bool = False, seed: int = 0, labelled: bool = True
     ) -> None:
         self.rows, self.inputs, self.augment, self.seed = rows, processor.inputs, augment, seed
-        self.epoch = 0
+        self.processor, self.epoch = processor, 0
         self.references = read_references(rows, processor.target) if labelled else []
         # All text is tokenised now, because Kkma cannot start inside a data loader's worker.
         texts = list(dict.fromkeys(text for references in self.references for text in references))
-        self._labels = dict(zip(texts, processor.tokenizer(texts)["input_ids"] if texts else [], strict=True))
+        self._labels = dict(zip(texts, processor.label_ids(texts), strict=True))
         glosses = read_references(rows, "gloss") if augment and processor.gloss_vocabulary else []
         self._gloss_labels = [processor.gloss_labels(gloss) for [gloss] in glosses]
         self._loaded: dict[int, Any] = {}
@@ -43,18 +44,29 @@ class SignExamples(Dataset):
     def __getitem__(self, index: int) -> dict[str, Any]:
         if index >= len(self):
             raise IndexError(index)
-        clip = int(index) % len(self.rows)
-        rng = np.random.default_rng([self.seed, self.epoch, int(index)]) if self.augment else None
+        return self.__getitems__([index])[0]
+
+    def __getitems__(self, indices: Sequence[int]) -> list[dict[str, Any]]:
+        """A data loader asks for a whole batch, which is encoded much faster than its clips one by one."""
+        clips = [int(index) % len(self.rows) for index in indices]
+        rng = np.random.default_rng([self.seed, self.epoch, *map(int, indices)]) if self.augment else None
+        loaded = [self._load(clip) for clip in clips]
         if not self.references:
-            return self.inputs.encode(self._load(clip), rng)
-        choices = self.references[clip]
-        labels = np.array(self._labels[choices[rng.integers(len(choices)) if rng else 0]], np.int64)
-        example = self.inputs.encode_labelled(self._load(clip), labels, rng)
-        return example | self._gloss_labels[clip] if self._gloss_labels else example
+            return self.inputs.encode_all(loaded, rng)
+        draws = rng.random(len(clips)) if rng else np.zeros(len(clips))
+        texts = (self.references[c][int(draw * len(self.references[c]))] for c, draw in zip(clips, draws, strict=True))
+        examples = self.processor.labelled(loaded, [self._labels[text] for text in texts], rng)
+        if not self._gloss_labels:
+            return examples
+        return [example | self._gloss_labels[clip] for example, clip in zip(examples, clips, strict=True)]
 
     @cached_property
     def lengths(self) -> np.ndarray:
-        return np.resize([self.inputs.length(row) for row in self.rows], len(self))
+        return np.resize([self._length(clip) for clip in range(len(self.rows))], len(self))
+
+    def _length(self, clip: int) -> int:
+        """A video's header says its length. Anything else has to be loaded, which the cache makes use of."""
+        return self.inputs.length(self.rows[clip]) if isinstance(self.inputs, VideoInputs) else len(self._load(clip))
 
     def _load(self, clip: int) -> Any:
         if clip in self._loaded:

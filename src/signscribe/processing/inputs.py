@@ -40,19 +40,15 @@ class Inputs(Settings):
     def load(self, sources: Sequence[Any], **options: Any) -> list[Any]:
         """Read each source, and do the work that is the same for every draw."""
 
-    @abstractmethod
     def encode(self, loaded: Any, rng: np.random.Generator | None = None) -> dict[str, np.ndarray]:
         """The model's inputs, with time on the first axis. A generator turns augmentation on."""
+        raise NotImplementedError
 
-    def encode_labelled(
-        self, loaded: Any, labels: np.ndarray, rng: np.random.Generator | None
-    ) -> dict[str, np.ndarray]:
-        """An example to train on. Some augmentation has to know the labels."""
-        return self.encode(loaded, rng) | {"labels": labels}
-
-    def length(self, row: Mapping[str, Any]) -> int:
-        """The row's frames or glosses, for batches of similar length."""
-        return len(self.load([row])[0])
+    def encode_all(
+        self, loaded: Sequence[Any], rng: np.random.Generator | None = None, steps: Sequence[int] | None = None
+    ) -> list[dict[str, np.ndarray]]:
+        """`encode` for a batch. `steps` is how many each clip must leave to a CTC loss."""
+        return [self.encode(item, rng) for item in loaded]
 
     def reason_to_decline(self, loaded: Any) -> str | None:
         """Why no text should be given for this input, if none should."""

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -11,21 +11,24 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from signscribe.errors import SignscribeError
-from signscribe.keypoints import LAYOUTS, ArrayFormat, Keypoints, Layout, get_layout, read_keypoints, signer
-from signscribe.keypoints.augmentation import distort, warp_time
+from signscribe.keypoints import LAYOUTS, ArrayFormat, Keypoints, Layout, get_layout, signer
+from signscribe.keypoints.activity import movement
+from signscribe.keypoints.augmentation import distort, mirror_some, reframe, warp_time
 from signscribe.keypoints.extraction import KeypointExtractor
 from signscribe.keypoints.normalization import PaperNormalization, normalize
 from signscribe.keypoints.points import FACE, LEFT_HAND, RIGHT_HAND, UPPER_BODY, part_of
-from signscribe.keypoints.readers import is_video
-from signscribe.keypoints.readers.arrays import from_array
+from signscribe.keypoints.readers import ARRAY_SUFFIXES, blocks_of, is_video, read_blocks
+from signscribe.keypoints.readers.arrays import blocks_of_array
 from signscribe.keypoints.sampling import fractional_indices, frame_skip_indices
+from signscribe.keypoints.segmentation import LONGER_THAN_TRAINED
 from signscribe.limits import MAX_CLIP_SECONDS, check_limit
 from signscribe.processing.inputs import Inputs, describe, stored_video
 from signscribe.video import Video
 
 Part = Literal["body", "hands", "face"]
 _POINTS = {"body": UPPER_BODY, "hands": LEFT_HAND + RIGHT_HAND, "face": FACE}
-_LONGER_THAN_TRAINED = 1.25
+_STILL = 0.25
+NO_MOVEMENT = "Nobody is signing: the hands are at rest."
 
 
 class KeypointInputs(Inputs, ArrayFormat):
@@ -34,7 +37,7 @@ class KeypointInputs(Inputs, ArrayFormat):
     kind: Literal["keypoints"] = "keypoints"
     layout: str = "openpose137"
     parts: tuple[Part, ...] = Field(("body", "hands", "face"), min_length=1)
-    normalization: Literal[PaperNormalization, "signer"] = "object_2d"
+    normalization: Literal[PaperNormalization, "signer", "parts"] = "object_2d"
     sampling: Literal["frame_skip", "fractional"] = "frame_skip"
     num_frames: PositiveInt = 50
     frames_per_second: PositiveFloat | None = None
@@ -42,16 +45,32 @@ class KeypointInputs(Inputs, ArrayFormat):
     trim: bool = False
     """Drop the frames before the first hand appears and after the last one leaves."""
     mirror: bool = False
-    """Treat a clip and its mirror image alike. Needs the `signer` normalisation."""
+    """Treat a clip and its mirror image alike. Needs the normalisation `signer` or `parts`."""
     distortion: float = Field(0.0, ge=0, le=3)
-    """The strength of time warping and spatial augmentation. Needs the `signer` normalisation."""
+    """The strength of time warping and spatial augmentation. Needs the normalisation `signer` or `parts`."""
+    picture_height: bool = False
+    """With the normalisation `parts` and no body points, let the hands' height in the picture stand in for them."""
+    usual_frame: tuple[float, PositiveFloat] | None = None
     source_fps: PositiveFloat = 25.0
     """The rate of folders and Parquet files, which do not say theirs. `fps` is lower if keypoints were extracted."""
+    shortest_seconds: float = 0.0
     longest_seconds: float | None = None
+    least_movement: float = 0.0
+    """Hands that move less than this, and so less than in 99% of the training clips, are at rest."""
 
     def model_post_init(self, context: Any) -> None:
-        if (self.mirror or self.distortion) and self.normalization != "signer":
-            raise SignscribeError("mirror and distortion need normalization: signer. Set mirror=false and distortion=0")
+        if (self.mirror or self.distortion) and not self.is_centred:
+            raise SignscribeError(
+                "mirror and distortion need normalization: signer or parts. Set mirror=false and distortion=0"
+            )
+
+    @property
+    def is_centred(self) -> bool:
+        return self.normalization in ("signer", "parts")
+
+    @property
+    def extraction_fps(self) -> float:
+        return self.frames_per_second or self.fps
 
     @property
     def columns(self) -> list[str]:
@@ -66,14 +85,18 @@ class KeypointInputs(Inputs, ArrayFormat):
         layouts: Counter[str] = Counter()
         rates: Counter[float] = Counter()
         seen: dict[str, set[str]] = {}
-        longest = 0.0
+        seconds, movements, frames = [], [], []
         for row in rows:
             clip = Keypoints.from_row(row["keypoints"])
             layouts[clip.layout.name] += 1
             rates[clip.fps] += 1
             found = seen.setdefault(clip.layout.name, set())
             found.update(part for part in clip.layout.parts if part not in found and clip.seen(part).any())
-            longest = max(longest, (signer.trim_to_signing(clip) if self.trim else clip).seconds)
+            seconds.append((signer.trim_to_signing(clip) if self.trim else clip).seconds)
+            movements.append(movement(clip))
+            if self.picture_height and "body" not in found.intersection(self.parts):
+                origin, unit = signer.signer_frame(clip.to_layout("hands") if found & {*signer.HANDS} else clip)
+                frames += [(origin[1], unit)] if np.isfinite(unit) else []
         everywhere = set.intersection(*({"hands" if p in signer.HANDS else p for p in ps} for ps in seen.values()))
         parts = tuple(part for part in self.parts if part in everywhere)
         if not parts:
@@ -82,87 +105,139 @@ class KeypointInputs(Inputs, ArrayFormat):
                 f"{', '.join(sorted(everywhere)) or 'nothing in common'}. Change the setting parts."
             )
         found_out = {"layout": layouts.most_common(1)[0][0], "fps": rates.most_common(1)[0][0], "parts": parts}
-        return self.model_copy(update=found_out | {"longest_seconds": longest})
+        least = min(_STILL, 0.7 * float(np.quantile(movements, 0.01, method="lower")))
+        extremes = {"shortest_seconds": min(seconds), "longest_seconds": max(seconds), "least_movement": least}
+        usual = tuple(np.median(frames, axis=0).tolist()) if frames and parts == ("hands",) else None
+        return self.model_copy(update=found_out | extremes | {"usual_frame": usual})
 
     def model_settings(self) -> dict[str, Any]:
-        return {"input_size": self._features(np.ones((1, len(self.points), 2), np.float32)).shape[1]}
+        features = self._features(np.ones((1, len(self.points), 2), np.float32), np.zeros(1, int), np.ones((1, 2)))
+        sizes = {part: values.shape[1] for part, values in features.items()}
+        return {"input_size": sum(sizes.values())} | ({"part_sizes": sizes} if self.normalization == "parts" else {})
 
-    def load(
-        self, sources: Sequence[Any], landmarker: str | Path | None = None, **array_format: Any
-    ) -> list[Keypoints]:
-        own_format = {key: getattr(self, key) for key in ArrayFormat.model_fields}
-        if "layout" in array_format:
-            array_format["layout"] = get_layout(array_format["layout"]).name
-        arrays = ArrayFormat.parse(own_format | array_format)
+    def load(self, sources: Sequence[Any], **options: Any) -> list[Keypoints]:
+        recordings = zip(self.open(sources, **options), sources, strict=True)
+        return [self.prepare(blocks, describe(source)) for blocks, source in recordings]
+
+    def open(
+        self,
+        sources: Sequence[Any],
+        landmarker: str | Path | None = None,
+        max_seconds: float = MAX_CLIP_SECONDS,
+        **array_format: Any,
+    ) -> Iterator[Iterator[Keypoints]]:
+        """Each source's points as they are, in blocks of frames."""
+        arrays = self.array_format(**array_format)
         recordings = arrays.model_copy(update={"fps": array_format.get("fps", self.source_fps)})
         opened = [_open(source, arrays, recordings) for source in sources]
-        if videos := [item for item in opened if isinstance(item, Video)]:
-            extracted = self.extractor(landmarker).extract_all(videos)
-            opened = [next(extracted) if isinstance(item, Video) else item for item in opened]
-        return [self._prepare(clip, describe(source)) for clip, source in zip(opened, sources, strict=True)]
+        videos = [item for item in opened if isinstance(item, Video)]
+        extracted = self.extractor(landmarker).extract_all(videos, max_seconds) if videos else iter([])
+        return (blocks_of(next(extracted)) if isinstance(item, Video) else item for item in opened)
+
+    def array_format(self, **given: Any) -> ArrayFormat:
+        """How a bare array is read: as the training corpus's were, unless told otherwise."""
+        if "layout" in given:
+            given["layout"] = get_layout(given["layout"]).name
+        return ArrayFormat.parse({key: getattr(self, key) for key in ArrayFormat.model_fields} | given)
 
     def extractor(self, landmarker: str | Path | None) -> KeypointExtractor:
         """One that finds only the frames and parts that the model reads."""
-        return KeypointExtractor.create(landmarker, self.frames_per_second or self.fps, face="face" in self.parts)
+        return KeypointExtractor.create(landmarker, self.extraction_fps, face="face" in self.parts)
 
     def encode(self, loaded: Keypoints, rng: np.random.Generator | None = None) -> dict[str, np.ndarray]:
-        count = max(self.num_frames, round(loaded.seconds * (self.frames_per_second or 0)))
-        if rng is not None and self.distortion:
-            clip = loaded[warp_time(len(loaded), count, self.distortion, rng)]
+        return self.encode_all([loaded], rng)[0]
+
+    def encode_all(
+        self, loaded: Sequence[Keypoints], rng: np.random.Generator | None = None, steps: Sequence[int] | None = None
+    ) -> list[dict[str, np.ndarray]]:
+        if not loaded:
+            return []
+        counts = np.array([self.frames_read(clip) for clip in loaded])
+        warps = rng is not None and self.distortion
+        if rng is not None and warps:
+            counts = np.rint(counts * np.exp(self.distortion * rng.uniform(-0.2, 0.2, len(loaded)))).astype(int)
+        counts = np.maximum(counts, steps or 1).clip(1)
+        if rng is not None and warps:
+            chosen = warp_time(np.array([len(clip) for clip in loaded]), counts, self.distortion, rng)
         else:
             sample = frame_skip_indices if self.sampling == "frame_skip" else fractional_indices
-            clip = loaded[sample(len(loaded), count, rng)]
-        # The hand that moves more is not always the dominant one, so both sides have to be learnt.
-        if rng is not None and self.mirror and rng.random() < 0.3:
-            clip = clip.mirrored()
-        xy = distort(clip.xy, clip.layout, self.distortion, rng) if rng is not None and self.distortion else clip.xy
-        return {"input_features": self._features(xy)}
+            chosen = [sample(len(clip), count, rng) for clip, count in zip(loaded, counts, strict=True)]
+        xy = np.concatenate([clip.xy.take(frames, axis=0) for clip, frames in zip(loaded, chosen, strict=True)])
+        owner = np.repeat(np.arange(len(loaded)), counts)
+        heights = np.array([(c.height, c.scale) if isinstance(c, signer.CentredClip) else (0, 1) for c in loaded])
+        if rng is not None and warps and self.usual_frame:
+            heights = reframe(heights, self.distortion, rng)
+        if rng is not None and self.mirror:
+            xy = mirror_some(xy, owner, self.points, rng)
+        if rng is not None and warps:
+            xy = distort(xy, owner, self.points, self.distortion, rng)
+        features = np.concatenate(list(self._features(xy, owner, heights).values()), axis=1)
+        return [{"input_features": own} for own in np.split(features, counts.cumsum()[:-1])]
+
+    def frames_read(self, loaded: Keypoints) -> int:
+        return max(self.num_frames, round(loaded.seconds * (self.frames_per_second or 0)))
 
     def reason_to_decline(self, loaded: Keypoints) -> str | None:
-        return None if signer.signing_frames(loaded).any() else signer.NO_HANDS
+        if not signer.signing_frames(loaded).any():
+            return signer.NO_HANDS
+        return NO_MOVEMENT if self.least_movement and movement(loaded) < self.least_movement else None
+
+    def is_too_long(self, seconds: float) -> bool:
+        return self.longest_seconds is not None and seconds > LONGER_THAN_TRAINED * self.longest_seconds + 0.2
 
     def caution(self, loaded: Keypoints) -> str | None:
-        if self.longest_seconds is None or loaded.seconds <= _LONGER_THAN_TRAINED * self.longest_seconds + 0.2:
+        if not self.is_too_long(loaded.seconds):
             return None
         return (
             f"The clip lasts {loaded.seconds:.1f} s and the longest in training lasted {self.longest_seconds:.1f} s. "
             "All of it was read as one sentence."
         )
 
-    def _prepare(self, clip: Any, name: str) -> Keypoints:
-        check_limit(name, "the length in seconds", clip.seconds, MAX_CLIP_SECONDS)
-        if absent := _absent_parts(clip.layout, self.points):
+    def check_layout(self, layout: Layout, name: str) -> None:
+        if absent := _absent_parts(layout, self.points):
             raise SignscribeError(
-                f"{name}: its layout {clip.layout} has none of the {' or '.join(absent)} points that the model reads. "
+                f"{name}: its layout {layout} has none of the {' or '.join(absent)} points that the model reads. "
                 f"The model was trained on the layout {get_layout(self.layout)}."
             )
-        clip = clip.to_layout(self.points)
+
+    def prepare(self, blocks: Iterable[Keypoints], name: str) -> Keypoints:
+        """One clip from its blocks, with the work done that is the same for every draw."""
+        converted, seconds = [], 0.0
+        for block in blocks:
+            self.check_layout(block.layout, name)
+            check_limit(name, "the length in seconds", seconds := seconds + block.seconds, MAX_CLIP_SECONDS)
+            converted.append(block.to_layout(self.points))
+        clip = Keypoints.joined(converted)
         if self.sampling == "frame_skip":  # what the formula cuts off depends on the number of frames
             clip = clip.at_rate(self.fps)
         if self.trim:
             clip = signer.trim_to_signing(clip)
-        if self.normalization == "signer":
-            clip = signer.centre_on_signer(clip)
-        return signer.make_right_handed(clip) if self.mirror else clip
+        return (
+            signer.centred(clip, self.mirror, self.normalization == "parts", self.usual_frame)
+            if self.is_centred
+            else clip
+        )
 
-    def _features(self, xy: np.ndarray) -> np.ndarray:
-        if self.normalization == "signer":
-            return signer.signer_features(xy, self.points)
-        return normalize(xy, self.points.parts.values(), self.normalization)
+    def _features(self, xy: np.ndarray, owner: np.ndarray, heights: np.ndarray) -> dict[str, np.ndarray]:
+        if self.normalization == "signer" or self.normalization == "parts":
+            return signer.signer_features(
+                xy, owner, self.points, heights[owner] if self.normalization == "parts" else None
+            )
+        return {"all": normalize(xy, self.points.parts.values(), self.normalization)}
 
 
-def _open(source: Any, arrays: ArrayFormat, recordings: ArrayFormat) -> Keypoints | Video:
+def _open(source: Any, arrays: ArrayFormat, recordings: ArrayFormat) -> Iterator[Keypoints] | Video:
     if isinstance(source, Keypoints | Video):
-        return source
+        return source if isinstance(source, Video) else blocks_of(source)
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
         if is_video(path):
             return Video(path, folder_fps=recordings.fps)
-        return read_keypoints(path, arrays if path.suffix.lower() in (".npy", ".npz") else recordings)
+        return read_blocks(path, arrays if path.suffix.lower() in ARRAY_SUFFIXES else recordings)
     if not isinstance(source, Mapping):
-        return from_array(source, arrays)
+        return blocks_of_array(source, arrays)
     if "npy" in source:
-        return Keypoints.from_row(source)
+        return blocks_of(Keypoints.from_row(source))
     if source.get("keypoints") is not None:
         return _open(source["keypoints"], arrays, recordings)
     if source.get("video") is None:

@@ -9,7 +9,9 @@ import torch
 from transformers import BatchFeature, ProcessorMixin
 
 from signscribe.errors import SignscribeError, unknown_name
+from signscribe.hub import Shareable, class_reference
 from signscribe.keypoints import Keypoints
+from signscribe.labels import IGNORED_LABEL, steps_needed
 from signscribe.processing.feature_inputs import FeatureInputs
 from signscribe.processing.gloss_inputs import GlossInputs
 from signscribe.processing.inputs import Inputs
@@ -18,7 +20,6 @@ from signscribe.processing.video_inputs import VideoInputs
 from signscribe.video import Video
 
 FORMAT_VERSION = 1
-IGNORED_LABEL = -100
 INPUT_KINDS: dict[str, type[Inputs]] = {
     "keypoints": KeypointInputs,
     "features": FeatureInputs,
@@ -45,7 +46,7 @@ def references_of(row: Mapping[str, Any], target: str) -> list[str]:
     return list(dict.fromkeys(answer for answer in answers if answer))
 
 
-class SignProcessor(ProcessorMixin):
+class SignProcessor(Shareable, ProcessorMixin):
     """Turns videos, keypoints or corpus rows, and their text, into a batch. Training and inference both use it.
 
     Args:
@@ -88,13 +89,29 @@ class SignProcessor(ProcessorMixin):
         examples: list[dict[str, Any]] = []
         if inputs is not None:
             loaded = self.inputs.load([inputs] if is_single(inputs) else list(inputs), **options)
-            examples = [self.inputs.encode(item) for item in loaded]
+            examples = self.inputs.encode_all(loaded)
         if text is not None:
-            labels = self.tokenizer([text] if isinstance(text, str) else list(text))["input_ids"]
+            labels = self.label_ids([text] if isinstance(text, str) else text)
             if examples and len(examples) != len(labels):
                 raise SignscribeError(f"There are {len(examples)} inputs and {len(labels)} texts.")
             examples = [e | {"labels": ids} for e, ids in zip(examples or [{}] * len(labels), labels, strict=True)]
         return self.pad(examples, return_tensors)
+
+    def label_ids(self, texts: Sequence[str]) -> list[list[int]]:
+        return self.tokenizer(text_target=list(texts))["input_ids"] if texts else []
+
+    def batch_decode(self, sequences: Any, **kwargs: Any) -> list[str]:
+        """Trainer pads predictions and labels with -100, which not every tokenizer skips."""
+        rows = sequences.tolist() if hasattr(sequences, "tolist") else sequences
+        return self.tokenizer.batch_decode([[int(token) for token in row if token >= 0] for row in rows], **kwargs)
+
+    def labelled(
+        self, loaded: Sequence[Any], labels: Sequence[Sequence[int]], rng: np.random.Generator | None
+    ) -> list[dict[str, np.ndarray]]:
+        """Examples to train on. Augmentation leaves a recogniser's clips long enough for their glosses."""
+        steps = [steps_needed(ids) for ids in labels] if rng and self.tokenizer.eos_token is None else None
+        examples = self.inputs.encode_all(loaded, rng, steps)
+        return [example | {"labels": np.array(ids, np.int64)} for example, ids in zip(examples, labels, strict=True)]
 
     def gloss_labels(self, gloss: str | None) -> dict[str, np.ndarray]:
         """The entry that a gloss loss needs in an example. Glosses unknown to it are left out."""
@@ -125,4 +142,5 @@ class SignProcessor(ProcessorMixin):
         return BatchFeature(batch, tensor_type=return_tensors)
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"inputs": self.inputs.model_dump(mode="json")}
+        own = {"inputs": self.inputs.model_dump(mode="json"), "auto_map": {"AutoProcessor": class_reference(self)}}
+        return super().to_dict() | own

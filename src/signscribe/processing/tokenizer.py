@@ -8,6 +8,7 @@ from pydantic import PositiveInt
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
 from transformers import PreTrainedTokenizerFast
 
+from signscribe.hub import Shareable, class_reference
 from signscribe.processing.morphemes import MorphemeTable
 from signscribe.settings import Settings
 from signscribe.text.files import tidy
@@ -22,7 +23,7 @@ class TokenizerSettings(Settings):
     """The most tokens to keep. By default all of them, and 4,000 for subwords."""
 
 
-class SignTokenizer(PreTrainedTokenizerFast):
+class SignTokenizer(Shareable, PreTrainedTokenizerFast):
     """Splits text into words, characters, subwords, Kkma morphemes or glosses, and decodes it back to natural text.
 
     It has no `__init__`, because a subclass with one reloads as a broken BPE. Its options are in `init_kwargs`.
@@ -75,6 +76,10 @@ class SignTokenizer(PreTrainedTokenizerFast):
             split_special_tokens=True,
             **special,
         )
+
+    def save_pretrained(self, *args: Any, **kwargs: Any) -> Any:
+        self.init_kwargs["auto_map"] = {"AutoTokenizer": [None, class_reference(self)]}
+        return super().save_pretrained(*args, **kwargs)
 
     @cached_property
     def _morphemes(self) -> MorphemeTable | None:

@@ -12,20 +12,18 @@ from pydantic import Field, PositiveFloat
 from signscribe.errors import SignscribeError
 from signscribe.keypoints.readers import is_video
 from signscribe.keypoints.sampling import fractional_indices
+from signscribe.labels import FRAMES_PER_STEP
 from signscribe.processing.inputs import Inputs, describe, stored_video
 from signscribe.video import Video
 from signscribe.video.flow import FlowMethod
 from signscribe.video.squares import Fit, SquareReader, Squares
 
-FRAMES_PER_STEP = 4
 _STATISTICS = {"symmetric": ([0.5] * 3, [0.5] * 3), "imagenet": ([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])}
 _FLOW_UNIT = 32
 
 
-def frames_needed(labels: Sequence[Any] | np.ndarray) -> int:
-    """CTC needs a step for each gloss, and one more between equal neighbours."""
-    steps = len(labels) + sum(labels[index - 1] == labels[index] for index in range(1, len(labels)))
-    return FRAMES_PER_STEP * (int(steps) - 1) + 1
+def frames_needed(steps: int) -> int:
+    return FRAMES_PER_STEP * (steps - 1) + 1
 
 
 class VideoInputs(Inputs):
@@ -71,19 +69,20 @@ class VideoInputs(Inputs):
         return {"streams": self.streams}
 
     def length(self, row: Mapping[str, Any]) -> int:
-        return round(self._open(row)[0].seconds() * self.frame_rate)
+        return round(self.open(row)[0].seconds() * self.frame_rate)
 
     def load(self, sources: Sequence[Any], fps: float | None = None, **options: Any) -> list[Squares]:
-        return [self.reader.read(*self._open(source, fps)) for source in sources]
+        return [self.reader.read(*self.open(source, fps)) for source in sources]
 
     def chunks(self, source: Any, fps: float | None = None, **options: Any) -> Iterator[Squares]:
         """What `load` gives, a few frames at a time."""
-        return self.reader.chunks(*self._open(source, fps))
+        return self.reader.chunks(*self.open(source, fps))
 
-    def encode_labelled(
-        self, loaded: Squares, labels: np.ndarray, rng: np.random.Generator | None
-    ) -> dict[str, np.ndarray]:
-        return self.encode(loaded, rng, min(frames_needed(labels), len(loaded))) | {"labels": labels}
+    def encode_all(
+        self, loaded: Sequence[Squares], rng: np.random.Generator | None = None, steps: Sequence[int] | None = None
+    ) -> list[dict[str, np.ndarray]]:
+        pairs = zip(loaded, steps or [1] * len(loaded), strict=True)
+        return [self.encode(clip, rng, max(1, min(frames_needed(count), len(clip)))) for clip, count in pairs]
 
     def encode(
         self, loaded: Squares, rng: np.random.Generator | None = None, min_frames: int = 1
@@ -122,13 +121,14 @@ class VideoInputs(Inputs):
             encoded["flow_values"] = cropped(flow).numpy()
         return encoded
 
-    def _open(self, source: Any, fps: float | None = None) -> tuple[Video, bytes | None]:
+    def open(self, source: Any, fps: float | None = None) -> tuple[Video, bytes | None]:
+        """The video, and its flow where a corpus has stored it."""
         if isinstance(source, Video):
             return source, None
         if isinstance(source, Mapping):
             if source.get("video") is None:
                 raise SignscribeError(f"{describe(source)}: this model reads video, and the row has none.")
-            return self._open(stored_video(source), fps)[0], source.get("flow")
+            return self.open(stored_video(source), fps)[0], source.get("flow")
         if isinstance(source, str | os.PathLike):
             if not is_video(Path(source).expanduser()):
                 raise SignscribeError(f"{source}: these are keypoints, and this model reads video.")

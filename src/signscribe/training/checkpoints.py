@@ -21,7 +21,8 @@ def whole_checkpoints(folder: Path) -> list[Path]:
             json.loads((checkpoint / "trainer_state.json").read_bytes())
         except (OSError, ValueError):
             continue
-        whole.append(checkpoint)
+        if (checkpoint / "model.safetensors").exists():  # an old one may have been half deleted
+            whole.append(checkpoint)
     return whole
 
 

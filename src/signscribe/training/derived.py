@@ -4,7 +4,7 @@ import filecmp
 import json
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,33 +13,52 @@ from signscribe.errors import SignscribeError
 from signscribe.models.ensemble import SignEnsembleForConditionalGeneration
 from signscribe.models.stochastic_transformer.compression import compressed, mean_weight_bytes
 from signscribe.outputs import check_free_folder, whole_folder
-from signscribe.pipelines import load_pipeline
+from signscribe.pipelines import RECOGNITION_TASK, load_pipeline
 from signscribe.pipelines.frontend import FRONTEND_FOLDER, copy_frontend
 from signscribe.pipelines.names import MODEL_MARKER
 from signscribe.processing import SignProcessor
-from signscribe.training.evaluation import labelled_rows, readable_corpus
+from signscribe.training.arguments import training_arguments
+from signscribe.training.cards import corpus_facts, write_card
+from signscribe.training.evaluation import calibrate, labelled_rows, readable_corpus
 from signscribe.training.recipe import load_recipe
 from signscribe.training.recipe_trainer import RecipeTrainer
 from signscribe.training.run import RECIPE_FILE, RESULTS_FILE
 from signscribe.training.selection import search_decoding
-from signscribe.training.setup import training_arguments
 
 PathName = str | os.PathLike
 # Settings that matter in training only, or that one member may need and another ignore.
-_MAY_DIFFER = {"augmentation_factor", "distortion", "gloss_dropout", "longest_seconds", "flow", "sizes"}
+_MAY_DIFFER = {
+    "augmentation_factor",
+    "distortion",
+    "gloss_dropout",
+    "shortest_seconds",
+    "longest_seconds",
+    "least_movement",
+    "flow",
+    "sizes",
+}
 
 
 def ensemble(
-    models: Sequence[PathName], output: PathName, corpus: PathName | None = None, overwrite: bool = False
+    models: Sequence[PathName],
+    output: PathName,
+    corpus: PathName | None = None,
+    overwrite: bool = False,
+    overrides: Mapping[str, Any] | Sequence[str] = (),
 ) -> dict[str, Any]:
-    """Save several models as one. With a `corpus`, the first one's search for decoding settings is run again."""
+    """Save several models as one. With a `corpus`, the first one's search for decoding settings is run again.
+
+    `overrides` change its recipe for that search, such as `search_num_beams` and `no_repeat_ngram_size`.
+    """
+    if overrides and corpus is None:
+        raise SignscribeError("The settings are for the search on a validation split. Name its corpus with --corpus.")
     if len(models) < 2:
         raise SignscribeError("An ensemble needs at least two models.")
     _check_output(Path(output), models, overwrite)
     pipelines = [load_pipeline(model) for model in models]
     for name, other in zip(models[1:], pipelines[1:], strict=True):
         _check_compatible(pipelines[0].processor, other.processor, f"{models[0]} and {name}")
-    if pipelines[0].processor.inputs.kind == "video":
+    if pipelines[0].task == RECOGNITION_TASK:
         raise SignscribeError("Ensembles are made of translation models, and these are recognisers.")
     extractors = [Path(name, FRONTEND_FOLDER, "model.safetensors") for name in models]
     if any(
@@ -51,9 +70,12 @@ def ensemble(
     model = SignEnsembleForConditionalGeneration.from_models([pipeline.model for pipeline in pipelines])
     results: dict[str, Any] = {"members": len(model.config.members), "validation": None}
     recipe_file = Path(models[0], RECIPE_FILE)
+    facts = report = None
     with whole_folder(Path(output)) as folder:
         if corpus is not None:
-            recipe = load_recipe(recipe_file, {"report_to": "none"})
+            recipe = load_recipe(recipe_file, overrides)
+            recipe.training["report_to"] = "none"
+            model.generation_config.update(**recipe.generation.model_dump(exclude_defaults=True))
             data = readable_corpus(Corpus(corpus), processor.inputs, None)
             rows = labelled_rows(data, "validation", processor.inputs, processor.target)
             args = training_arguments(recipe, folder, validated=True)
@@ -61,9 +83,11 @@ def ensemble(
                 recipe.schedule, model=model, args=args, processing_class=processor, eval_dataset=rows
             )
             results |= search_decoding(trainer, trainer.evaluate())
+            facts, report = corpus_facts(data), calibrate(model, processor, data, recipe.schedule.protocol)
         model.save_pretrained(folder)
         processor.save_pretrained(folder)
         copy_frontend(Path(models[0]), folder)
+        write_card(folder, model, processor, facts, report=report)
         (folder / RESULTS_FILE).write_text(json.dumps(results, indent=1))
         if recipe_file.exists():
             shutil.copy(recipe_file, folder)
@@ -77,13 +101,14 @@ def compress(model: PathName, output: PathName, extra_bits: int = 0, overwrite: 
     original = pipeline.model
     if isinstance(original, SignEnsembleForConditionalGeneration):
         small = original.from_models([compressed(member, extra_bits) for member in original.encoder.members])
-        small.generation_config = original.generation_config
+        small.generation_config, small.config.calibration = original.generation_config, original.config.calibration
     else:
         small = compressed(original, extra_bits)
     with whole_folder(Path(output)) as folder:
         small.save_pretrained(folder)
         pipeline.processor.save_pretrained(folder)
         copy_frontend(Path(model), folder)
+        write_card(folder, small, pipeline.processor)
         size = (folder / "model.safetensors").stat().st_size
     return {"bytes": size, "fp32_mean_weight_bytes": mean_weight_bytes(original)}
 

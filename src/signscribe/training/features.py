@@ -13,9 +13,9 @@ from signscribe.corpora.clips import ClipReader
 from signscribe.corpora.extraction import StoredVideo, video_annotations
 from signscribe.corpora.writing import write_corpus
 from signscribe.keypoints import ArrayFormat
+from signscribe.labels import FRAMES_PER_STEP
 from signscribe.pipelines.frontend import FRONTEND_FOLDER, Frontend
 from signscribe.pipelines.names import check_model_name
-from signscribe.processing.video_inputs import FRAMES_PER_STEP
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
-"""The weights that a recogniser starts from."""
+"""The weights that a new model starts from: an image model, single streams, or a language model."""
 
 import sys
 from typing import Any
 
-from transformers import AutoModel
+from transformers import AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from signscribe.errors import SignscribeError
+from signscribe.models.base import described
+from signscribe.models.keypoint_lm import KeypointLMForConditionalGeneration
 from signscribe.models.layers.backbone import copy_weights
 from signscribe.models.smkd import SMKDConfig, SMKDForCTC
 from signscribe.pipelines import load_pipeline
@@ -13,7 +15,7 @@ from signscribe.pipelines.names import check_model_name
 from signscribe.processing import SignProcessor
 from signscribe.training.recipe import Pretrained
 
-_SHARED_INPUT_SETTINGS = {"frame_rate", "resize", "crop", "fit", "pixel_statistics", "flow_method"}
+SHARED_INPUT_SETTINGS = {"frame_rate", "resize", "crop", "fit", "pixel_statistics", "flow_method"}
 
 
 def new_recognizer(settings: dict[str, Any], pretrained: Pretrained, processor: SignProcessor) -> SMKDForCTC:
@@ -24,11 +26,10 @@ def new_recognizer(settings: dict[str, Any], pretrained: Pretrained, processor: 
     if unused := starts.keys() - streams:
         raise SignscribeError(f"{unused.pop()}_model does not apply to a recogniser of {streams[0]} alone.")
     needs_image_model = len(starts) < len(streams) and not settings.get("backbone")
-    image_model = _image_model(pretrained.image_model) if needs_image_model else None
+    image_model = _load(AutoModel, pretrained, "image_model") if needs_image_model and pretrained.image_model else None
     inherited: dict[str, Any] = {}
     if image_model is not None:
-        described = image_model.config.to_diff_dict()
-        inherited["backbone"] = {key: value for key, value in described.items() if key not in ("id2label", "label2id")}
+        inherited["backbone"] = described(image_model.config)
     for start in starts.values():
         inherited |= {key: getattr(start.model.config, key) for key in ("backbone", "hidden_size", "lstm_layers")}
     if len(streams) == 2 and "flow" not in starts:
@@ -52,16 +53,37 @@ def new_recognizer(settings: dict[str, Any], pretrained: Pretrained, processor: 
     return model
 
 
-def _image_model(name: str | None) -> Any:
-    if name is None:
-        return None
+def language_model(pretrained: Pretrained) -> Any:
+    model = _load(AutoModelForSeq2SeqLM, pretrained, "language_model")
+    return model.language_model if isinstance(model, KeypointLMForConditionalGeneration) else model
+
+
+def language_tokenizer(pretrained: Pretrained, texts: list[str]) -> Any:
+    """The language model's own, if it can write the corpus's sentences."""
+    tokenizer = _load(AutoTokenizer, pretrained, "language_model")
+    characters = sorted(set("".join(texts)))
+    spelt = zip(characters, tokenizer(text_target=characters)["input_ids"], strict=True)
+    unknown = {character for character, ids in spelt if tokenizer.unk_token_id in ids}
+    if unwritable := [text for text in texts if not unknown.isdisjoint(text)]:
+        raise SignscribeError(
+            f"The language model {pretrained.language_model} cannot write {' '.join(sorted(unknown)[:12])}, which "
+            f"{len(unwritable)} of {len(texts)} sentences hold. Set language_model to one that can, such as "
+            "google/mt5-small or google/byt5-small."
+        )
+    return tokenizer
+
+
+def _load(auto_class: Any, pretrained: Pretrained, setting: str) -> Any:
+    if not (name := getattr(pretrained, setting)):
+        raise SignscribeError(f"This recipe needs the setting {setting}: a folder, or a name on the Hub.")
     check_model_name(name)
     try:
-        return AutoModel.from_pretrained(name)
-    except OSError as error:
+        return auto_class.from_pretrained(name, trust_remote_code=False)
+    except (OSError, ValueError) as error:
+        cure = ", or to null for random weights" if setting == "image_model" else " with an encoder-decoder"
         raise SignscribeError(
-            f"The image model {name} cannot be loaded ({str(error).splitlines()[0]}). "
-            "Set image_model to a local folder, or to null for random weights."
+            f"The {setting.replace('_', ' ')} {name} cannot be loaded ({str(error).splitlines()[0]}). "
+            f"Set {setting} to a local folder{cure}."
         ) from None
 
 
@@ -69,7 +91,7 @@ def _single_stream(name: str, stream: str, processor: SignProcessor) -> Any:
     recognizer = load_pipeline(name, device="cpu")
     if getattr(recognizer.model.config, "streams", None) != stream:
         raise SignscribeError(f"{name} is not a recogniser of {stream} alone, which {stream}_model has to be.")
-    ours, theirs = (one.inputs.model_dump(include=_SHARED_INPUT_SETTINGS) for one in (processor, recognizer.processor))
+    ours, theirs = (one.inputs.model_dump(include=SHARED_INPUT_SETTINGS) for one in (processor, recognizer.processor))
     if differing := [f"{key}={value}" for key, value in theirs.items() if value != ours[key]]:
         raise SignscribeError(f"{name} was trained with {', '.join(differing)}. Set the same for this run.")
     return recognizer

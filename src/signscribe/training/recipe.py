@@ -13,9 +13,11 @@ from transformers import PreTrainedConfig, Seq2SeqTrainingArguments
 
 from signscribe.errors import SignscribeError, unknown_name
 from signscribe.metrics.scoring import metric_of
-from signscribe.models.keypoint_seq2seq import KeypointSeq2SeqConfig
+from signscribe.models import MODELS
+from signscribe.models.ensemble import SignEnsembleConfig
+from signscribe.models.keypoint_lm import KeypointLMConfig
+from signscribe.models.seq2seq import TOKEN_SETTINGS
 from signscribe.models.smkd import SMKDConfig
-from signscribe.models.stochastic_transformer import StochasticTransformerConfig
 from signscribe.processing.inputs import Inputs
 from signscribe.processing.processor import INPUT_KINDS, parse_inputs
 from signscribe.processing.tokenizer import TokenizerSettings
@@ -23,15 +25,18 @@ from signscribe.settings import Settings, invalid_setting
 from signscribe.text.files import read_text
 
 RECIPE_FOLDER = Path(__file__).parent / "recipes"
-_SECTIONS = ("model", "pretrained", "inputs", "tokenizer", "training", "schedule", "generation")
+_SECTIONS = ("model", "pretrained", "inputs", "tokenizer", "training", "schedule", "generation", "card")
 _SHORT_NAMES = {"epochs": "num_train_epochs", "batch_size": "per_device_train_batch_size", "lr": "learning_rate"}
 # What the run itself decides. A recipe that set these would be ignored, or would break resuming.
 _DECIDED = {
     "model": {
         *("vocab_size", "input_size", "flow_size", "source_vocab_size", "gloss_vocab_size", "packed_bits", "streams"),
-        *("is_encoder_decoder", "pad_token_id", "bos_token_id", "eos_token_id", "decoder_start_token_id"),
+        *("is_encoder_decoder", "part_sizes", "calibration", "ngram_counts", "seq2seq", *TOKEN_SETTINGS),
     },
-    "inputs": {"layout", "fps", "source_fps", "aspect", "third_channel", "longest_seconds", "vocabulary", "sizes"},
+    "inputs": {
+        *("layout", "fps", "source_fps", "aspect", "third_channel", "vocabulary", "sizes"),
+        *("shortest_seconds", "longest_seconds", "least_movement", "usual_frame"),
+    },
     "training": {
         *("output_dir", "resume_from_checkpoint", "predict_with_generate", "remove_unused_columns", "push_to_hub"),
         *("eval_strategy", "save_strategy", "save_steps", "load_best_model_at_end", "greater_is_better"),
@@ -44,10 +49,14 @@ class Schedule(Settings):
     """What `TrainingArguments` has no word for."""
 
     metric: str = "chrf"
-    """The validation score that picks the best checkpoint."""
+    """The validation score that picks the best checkpoint, or `loss`."""
     protocol: str = "plain"
     min_steps: NonNegativeInt = 0
     """A small corpus gets more epochs, until it has had this many steps."""
+    max_draws_per_epoch: PositiveInt | None = None
+    """A large corpus gets a lower `augmentation_factor`, so that an epoch has at most this many draws."""
+    kept_learning_rate: float = Field(default=1.0, ge=0)
+    """The share of the learning rate for an encoder that comes from another model, and for a language model."""
     halve_every_epochs: PositiveInt | None = None
     cut_at_epochs: tuple[PositiveInt, ...] = ()
     """The learning rate falls to a fifth after each of these."""
@@ -61,11 +70,23 @@ class Schedule(Settings):
 
 
 class Pretrained(Settings):
-    """What a recogniser starts from: a folder or a name on the Hub."""
+    """What a model starts from: a folder or a name on the Hub."""
 
     image_model: str | None = None
     rgb_model: str | None = None
     flow_model: str | None = None
+    language_model: str | None = None
+
+
+class Card(Settings):
+    """What the model card says that the corpus cannot. Languages are ISO 639 codes, such as ase and en."""
+
+    title: str | None = None
+    sign_language: str | None = None
+    spoken_language: str | None = None
+    license: str | None = None
+    data: str | None = None
+    data_terms: str | None = None
 
 
 class Generation(Settings):
@@ -88,6 +109,12 @@ class Recipe:
     schedule: Schedule
     generation: Generation
     as_written: dict[str, Any]
+
+    @property
+    def recognises(self) -> bool:
+        return any(
+            model.config_class is self.config_class and model.auto_class == "AutoModelForCTC" for model in MODELS
+        )
 
 
 def recipe_names() -> list[str]:
@@ -175,7 +202,7 @@ def _override(tree: dict[str, Any], key: str, value: Any) -> None:
 
 
 def _config_class(tree: Mapping[str, Any]) -> type[PreTrainedConfig]:
-    ours = {config.model_type: config for config in (KeypointSeq2SeqConfig, StochasticTransformerConfig, SMKDConfig)}
+    ours = {m.config_class.model_type: m.config_class for m in MODELS if m.config_class is not SignEnsembleConfig}
     model_type = str(tree["model"].get("model_type", "keypoint_seq2seq"))
     if model_type not in ours:
         raise unknown_name("model_type", model_type, ours)
@@ -192,6 +219,7 @@ def _known_keys(tree: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
         "training": {field.name: field.type for field in dataclasses.fields(Seq2SeqTrainingArguments)},
         "inputs": dict.fromkeys(inputs.model_fields),
         "pretrained": dict.fromkeys(Pretrained.model_fields),
+        "card": dict.fromkeys(Card.model_fields),
         "tokenizer": dict.fromkeys(TokenizerSettings.model_fields),
         "schedule": dict.fromkeys(Schedule.model_fields),
         "generation": dict.fromkeys(Generation.model_fields),
@@ -213,10 +241,12 @@ def _validate(tree: dict[str, Any]) -> Recipe:
         raise unknown_name("target", str(tree["target"]), ["text", "gloss"])
     if (_config_class(tree) is SMKDConfig) != (kind == "video"):
         raise SignscribeError("The model smkd reads video, and no other does. For the others, run: extract features")
-    if kind != "video" and any(tree["pretrained"].values()):
-        raise SignscribeError("The section pretrained is for the model smkd.")
+    own = {SMKDConfig: ("image_model", "rgb_model", "flow_model"), KeypointLMConfig: ("language_model",)}
+    if foreign := [k for k, name in tree["pretrained"].items() if name and k not in own.get(_config_class(tree), ())]:
+        raise SignscribeError(f"The setting {foreign[0]} is not for the model {_config_class(tree).model_type}.")
+    Card.parse(tree["card"])
     schedule = Schedule.parse(tree["schedule"])
-    if metric_of(schedule.metric) == schedule.metric == "bleu":
+    if schedule.metric != "loss" and metric_of(schedule.metric) == schedule.metric == "bleu":
         raise SignscribeError("The metric bleu is ambiguous. Name one of bleu1 to bleu4.")
     return Recipe(
         _config_class(tree),

@@ -18,12 +18,13 @@ SELECTION_KEY = "eval_selection_score"
 
 
 class RecipeTrainer(SignTrainer):
-    def __init__(self, schedule: Schedule, **kwargs: Any) -> None:
+    def __init__(self, schedule: Schedule, kept: tuple[str, ...] = (), **kwargs: Any) -> None:
+        """The weights whose names begin with one of `kept` learn at the schedule's `kept_learning_rate`."""
         if (rows := kwargs.get("eval_dataset")) is not None:  # a batch decodes until its longest sentence has ended
             lengths = [len(texts[0]) for texts in read_references(rows, kwargs["processing_class"].target)]
             kwargs["eval_dataset"] = rows.select(np.argsort(lengths, kind="stable"), keep_in_memory=True)
         super().__init__(protocol=schedule.protocol, **kwargs)
-        self.schedule = schedule
+        self.schedule, self.kept = schedule, kept
         if schedule.coupled_weight_decay:
             args = self.args
             adam = {"lr": args.learning_rate, "betas": (args.adam_beta1, args.adam_beta2), "eps": args.adam_epsilon}
@@ -34,6 +35,16 @@ class RecipeTrainer(SignTrainer):
         if self.pop_callback(ProgressCallback):
             self.add_callback(_Progress(schedule.metric))
         self.add_callback(_Supervisor(self.train_dataset, schedule))
+
+    def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
+        is_new = self.optimizer is None
+        optimizer = super().create_optimizer(*args, **kwargs)
+        kept = {weight for name, weight in self.model.named_parameters() if name.startswith(self.kept)}
+        for group in list(optimizer.param_groups) if is_new and kept else []:
+            weights, group["params"] = group["params"], [weight for weight in group["params"] if weight not in kept]
+            slower = {"params": [w for w in weights if w in kept], "lr": group["lr"] * self.schedule.kept_learning_rate}
+            optimizer.add_param_group(group | slower)
+        return optimizer
 
     def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> Any:
         if self.lr_scheduler is None and self.schedule.halve_every_epochs:
@@ -51,7 +62,7 @@ class RecipeTrainer(SignTrainer):
         score = output.metrics[f"eval_{self.schedule.metric}"]
         # Small validation splits often tie, and then the checkpoint that has trained longer should win.
         output.metrics[SELECTION_KEY] = (
-            -score if self.schedule.metric == "wer" else score
+            -score if self.schedule.metric in ("wer", "loss") else score
         ) + 1e-10 * self.state.global_step
         return output
 

@@ -1,5 +1,7 @@
 """`Seq2SeqTrainer`, mended where it would go wrong with sign corpora."""
 
+import tempfile
+from pathlib import Path
 from typing import Any
 
 from transformers import Seq2SeqTrainer
@@ -7,13 +9,16 @@ from transformers import Seq2SeqTrainer
 from signscribe.metrics import Scorer
 from signscribe.processing import SignDataCollator, SignExamples, SignProcessor
 from signscribe.processing.examples import SimilarLengths
+from signscribe.training.cards import write_card
+from signscribe.training.publishing import upload_model
 
 
 class SignTrainer(Seq2SeqTrainer):
     """Takes the splits of a corpus as they are, with a `SignProcessor` as `processing_class`.
 
     It augments the training split alone, scores against every reference when `predict_with_generate` is on, and
-    scores no example twice when several processes evaluate.
+    scores no example twice when several processes evaluate. What it pushes to the Hub is private by default, and is
+    only the model, its processor and a card.
     """
 
     train_dataset: Any
@@ -30,6 +35,43 @@ class SignTrainer(Seq2SeqTrainer):
             self.args.remove_unused_columns = False
         self.train_dataset = self._examples(self.train_dataset, augment=True)
         self.eval_dataset = self._examples(self.eval_dataset)
+
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        if getattr(self.model.config, "calibration", None):  # it was fitted to weights that are about to change
+            self.model.config.calibration = None
+        return super().train(*args, **kwargs)
+
+    def init_hf_repo(self, token: str | None = None, private: bool | None = None) -> None:
+        super().init_hf_repo(token, (self.args.hub_private_repo if private is None else private) is not False)
+
+    def push_to_hub(
+        self,
+        commit_message: str | None = "End of training",
+        blocking: bool = True,
+        token: str | None = None,
+        revision: str | None = None,
+        private: bool | None = None,
+        **kwargs: Any,
+    ) -> Any:
+        """The inherited method uploads the whole output folder, with its logs and the paths in its arguments."""
+        if not self.is_world_process_zero():
+            return None
+        if self.hub_model_id is None:
+            self.init_hf_repo(token, private)
+        model = self.accelerator.unwrap_model(self.model)
+        with tempfile.TemporaryDirectory() as folder:
+            model.save_pretrained(folder)
+            self.processing_class.save_pretrained(folder)
+            used = {key: getattr(self.args, key) for key in ("learning_rate", "per_device_train_batch_size", "seed")}
+            write_card(Path(folder), model, self.processing_class, settings={"training": used, "card": kwargs})
+            options = {"token": token or self.args.hub_token, "revision": revision or self.args.hub_revision}
+            return upload_model(Path(folder), self.hub_model_id, commit_message=commit_message or "Upload", **options)
+
+    def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
+        if self.args.hub_strategy == "every_save":
+            self.push_to_hub(f"Training in progress, step {self.state.global_step}")
+        else:  # the other strategies push nothing yet, or ask for whole checkpoints
+            super()._push_from_checkpoint(checkpoint_folder)
 
     def evaluate(self, eval_dataset: Any = None, *args: Any, **kwargs: Any) -> dict[str, float]:
         return super().evaluate(self._examples(eval_dataset), *args, **kwargs)
@@ -56,6 +98,18 @@ class SignTrainer(Seq2SeqTrainer):
             scores = Scorer(texts, references, self.protocol, self.processing_class.target).scores()
             output.metrics.update({f"{metric_key_prefix}_{key}": value for key, value in scores.items()})
         return output
+
+    def floating_point_ops(self, inputs: Any) -> int:
+        """Trainer's estimate walks through every weight at each step, and is wrong for anything but text."""
+        return 0
+
+    def _issue_warnings_after_load(self, load_result: Any) -> None:
+        """A language model's tied weights are saved once, and Trainer would report the other names as missing."""
+        missing = [
+            key for key in load_result.missing_keys if key not in getattr(self.model, "all_tied_weights_keys", ())
+        ]
+        if missing or load_result.unexpected_keys:
+            super()._issue_warnings_after_load(load_result._replace(missing_keys=missing))
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Any:
         """Trainer's own grouping by length would decode every clip to learn its length."""

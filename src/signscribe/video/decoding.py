@@ -25,6 +25,10 @@ _FORMATS = "mov,avi,mpegts,matroska,mpeg,asf,flv,gif"
 _TIME_TOLERANCE = 1e-3
 
 
+class NoFramesError(SignscribeError):
+    """A video, or the stretch that was asked for, shows nothing."""
+
+
 @dataclass(frozen=True)
 class VideoInfo:
     frames: int
@@ -52,12 +56,18 @@ class Video:
 
     def seconds(self) -> float:
         """The length, from the header where there is one."""
-        if not self.is_pictures and self.start is None and self.end is None:
-            with self._opened() as container:
-                if container.streams.video and (stream := container.streams.best("video")).duration:
-                    return float(stream.duration * stream.time_base)
+        if declared := self.declared_seconds():
+            return declared
         info = self.info()
         return info.frames / info.fps
+
+    def declared_seconds(self) -> float:
+        """The whole file's length as its header has it, or 0 if there is none or this is only a stretch."""
+        if self.is_pictures or self.start is not None or self.end is not None:
+            return 0.0
+        with self._opened() as container:
+            stream = container.streams.best("video") if container.streams.video else None
+            return float(stream.duration * stream.time_base) if stream is not None and stream.duration else 0.0
 
     def info(self, max_seconds: float = limits.MAX_RECORDING_SECONDS) -> VideoInfo:
         """Decode every frame, so that the count and rate are true whatever the header declares."""
@@ -68,14 +78,18 @@ class Video:
         span = times[-1] - times[0]
         return VideoInfo(len(times), (len(times) - 1) / span if span > 0 else self.folder_fps, width, height)
 
-    def frames(self, fps: float, max_seconds: float = limits.MAX_RECORDING_SECONDS) -> Iterator[np.ndarray]:
+    def frames(
+        self, fps: float, max_seconds: float = limits.MAX_RECORDING_SECONDS, origin: float | None = None
+    ) -> Iterator[np.ndarray]:
         """RGB pictures (height, width, 3), `fps` to the second: for each tick, the frame nearest in time.
 
-        A frame that serves several ticks is yielded as the same object each time.
+        A frame that serves several ticks is yielded as the same object each time. The ticks count from the time
+        `origin`, by default that of the first frame.
         """
         frames = self._timed_frames(max_seconds)
-        origin, convert = next(frames)
-        previous, gap, tick = 0.0, 0.0, 0
+        first, convert = next(frames)
+        origin = first if origin is None else origin
+        previous, gap, tick = first - origin, 0.0, 0
         for time, next_convert in chain(frames, [(math.inf, convert)]):
             if math.isfinite(time):
                 gap = time - origin - previous
@@ -100,7 +114,7 @@ class Video:
                 yield latest, convert
         if latest == -math.inf:
             stretch = "" if self.start is None and self.end is None else f" between {start:g} and {end:g} seconds"
-            raise SignscribeError(f"{self}: there are no frames{stretch}.")
+            raise NoFramesError(f"{self}: there are no frames{stretch}.")
 
     def _check_length(self, seconds: float, max_seconds: float) -> None:
         length = min(seconds, self.end or math.inf) - (self.start or 0)

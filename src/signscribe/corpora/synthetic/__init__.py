@@ -75,4 +75,5 @@ def generate_annotations(*, seed: int = 0, language: str = "en", clips: int = 12
                 )
             )
         first_signer += count
-    return Annotations(records, notes=[_CREDIT], credit=_CREDIT, synthetic=True, generates_video=video)
+    about = {"sign_language": "none (invented signs)", "spoken_language": language, "data_terms": "Apache-2.0"}
+    return Annotations(records, [_CREDIT], _CREDIT, about, synthetic=True, generates_video=video)

@@ -2,6 +2,7 @@
 
 import zipfile
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any, Literal
@@ -12,6 +13,7 @@ from pydantic import Field
 from signscribe.errors import SignscribeError
 from signscribe.keypoints.clip import Keypoints
 from signscribe.keypoints.layouts import LAYOUTS, get_layout, layouts_of_size
+from signscribe.keypoints.readers.blocks import StoredArray, block_slices
 from signscribe.limits import MAX_ARRAY_BYTES, MAX_FPS, MAX_RECORDING_FRAMES, check_limit
 from signscribe.settings import Settings
 
@@ -67,22 +69,42 @@ def from_array(array: Any, arrays: ArrayFormat, confidence: np.ndarray | None = 
     return Keypoints.create(array[..., :2] * np.array([arrays.aspect, 1], np.float32), layout, arrays.fps, confidence)
 
 
-def read_array_file(path: Path, arrays: ArrayFormat) -> Keypoints:
-    try:
-        loaded = np.load(path, mmap_mode="r")
-        if isinstance(loaded, np.ndarray):
-            return from_array(loaded, arrays)
-        with loaded:
-            unpacked = sum(member.file_size for member in loaded.zip.infolist())
-            check_limit("the archive", "the unpacked size in bytes", unpacked, MAX_ARRAY_BYTES)
-            return _from_archive(loaded, arrays)
-    except SignscribeError:
-        raise
-    except UNREADABLE_ARRAY_ERRORS:
-        raise SignscribeError(UNREADABLE_ARRAY) from None
+def blocks_of_array(array: Any, arrays: ArrayFormat, confidence: Any = None) -> Iterator[Keypoints]:
+    """What `from_array` gives, in blocks. Only a block at a time is copied."""
+    array = array if hasattr(array, "shape") else np.asarray(array)
+    if len(array.shape) < 2:
+        raise SignscribeError(
+            f"the array has the shape {tuple(array.shape)}, where (frames, points, 2 or 3) is needed."
+        )
+    check_limit("the array", "the number of frames", len(array), MAX_RECORDING_FRAMES)
+    if confidence is not None and len(confidence) != len(array):
+        raise SignscribeError(f"The confidences need the shape {array.shape[:2]}, not {confidence.shape}.")
+    for frames in block_slices(len(array), arrays.fps):
+        yield from_array(array[frames], arrays, None if confidence is None else confidence[frames])
 
 
-def _from_archive(archive: Any, arrays: ArrayFormat) -> Keypoints:
+def read_array_blocks(path: Path, arrays: ArrayFormat) -> Iterator[Keypoints]:
+    with path.open("rb") as file:
+        try:
+            is_archive = file.read(2) == b"PK"
+            file.seek(0)
+            if not is_archive:
+                yield from blocks_of_array(StoredArray(file, path.stat().st_size), arrays)
+                return
+            with np.load(file) as archive:
+                unpacked = sum(member.file_size for member in archive.zip.infolist())
+                check_limit("the archive", "the unpacked size in bytes", unpacked, MAX_ARRAY_BYTES)
+                yield from _from_archive(archive, arrays)
+        except SignscribeError:
+            raise
+        except (*UNREADABLE_ARRAY_ERRORS, KeyError, OSError, RuntimeError):  # zipfile follows damaged offsets and flags
+            raise SignscribeError(UNREADABLE_ARRAY) from None
+
+
+def _from_archive(archive: Any, arrays: ArrayFormat) -> Iterator[Keypoints]:
+    def stored(name: str) -> StoredArray:
+        return StoredArray(archive.zip.open(f"{name}.npy"), archive.zip.getinfo(f"{name}.npy").file_size)
+
     names = archive.files if len(archive.files) == 1 else [key for key in _ARRAY_KEYS if key in archive]
     if not names:
         raise SignscribeError(f"it holds {', '.join(archive.files)}. Name the array of points 'keypoints'.")
@@ -90,5 +112,5 @@ def _from_archive(archive: Any, arrays: ArrayFormat) -> Keypoints:
     if "layout" in archive:  # a file that names its layout is no bare array, and its x and y are on one scale
         declared |= {"layout": get_layout(archive["layout"].tolist()).name, "aspect": 1.0}
     declared |= {key: archive[key].item() for key in ("fps", "aspect") if key in archive}
-    confidence = next((archive[key] for key in _CONFIDENCE_KEYS if key in archive), None)
-    return from_array(archive[names[0]], ArrayFormat.parse(arrays.model_dump() | declared), confidence)
+    confidence = next((stored(key) for key in _CONFIDENCE_KEYS if key in archive), None)
+    return blocks_of_array(stored(names[0]), ArrayFormat.parse(arrays.model_dump() | declared), confidence)

@@ -11,9 +11,11 @@ from transformers import AutoConfig, AutoModelForSeq2SeqLM
 from transformers.utils import ModelOutput
 
 from signscribe.errors import SignscribeError
+from signscribe.labels import IGNORED_LABEL
+from signscribe.models.base import described
 from signscribe.models.ensemble.configuration_ensemble import SignEnsembleConfig
 from signscribe.models.layers.cache import DecoderCache
-from signscribe.models.seq2seq import IGNORED_LABEL, SignSeq2SeqModel, SignSeq2SeqOutput
+from signscribe.models.seq2seq import SignSeq2SeqModel, SignSeq2SeqOutput
 
 
 @dataclass
@@ -72,9 +74,11 @@ class SignEnsembleForConditionalGeneration(SignSeq2SeqModel):
         members = [
             member for model in models for member in (model.encoder.members if isinstance(model, cls) else [model])
         ]
+        if not all(isinstance(member, SignSeq2SeqModel) for member in members):
+            raise SignscribeError("Recognisers and keypoints-lm models cannot be members of an ensemble.")
         if len({(member.config.vocab_size, member.main_input_name) for member in members}) != 1:
             raise SignscribeError("The members of an ensemble must have one vocabulary and one kind of input.")
-        settings = [member.config.to_diff_dict() for member in members]
+        settings = [described(member.config) for member in members]
         ensemble = cls(SignEnsembleConfig(vocab_size=members[0].config.vocab_size, members=settings))
         for own, member in zip(ensemble.encoder.members, members, strict=True):
             own.load_state_dict(member.state_dict())

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from signscribe.models.layers.ngrams import EDGE, NgramModel
+
 BLANK = 0
 _NEVER = -1e30
-_NEGLIGIBLE = 12.0
-"""A class this far below a step's best, in nats, starts no new hypothesis."""
+_NEGLIGIBLE, _NEGLIGIBLE_WITH_LANGUAGE = 3.0, 9.0
+"""A class or a prefix is dropped this many nats below the best, and ln(beams) more."""
 
 
 @dataclass(frozen=True)
@@ -21,49 +23,71 @@ class Spike:
     confidence: float
 
 
-def decode(log_probabilities: np.ndarray, num_beams: int = 1) -> list[Spike]:
-    """From (steps, classes), by the best path or by prefix beam search."""
-    tokens = greedy_search(log_probabilities) if num_beams == 1 else beam_search(log_probabilities, num_beams)
-    return align(log_probabilities, tokens)
-
-
 def greedy_search(log_probabilities: np.ndarray) -> list[int]:
     path = log_probabilities.argmax(axis=1)
     return path[(path != BLANK) & (np.diff(path, prepend=BLANK) != 0)].tolist()
 
 
-def beam_search(log_probabilities: np.ndarray, num_beams: int) -> list[int]:
-    """The likeliest sequence, summed over its alignments."""
+def beam_search(
+    log_probabilities: np.ndarray, num_beams: int, language_model: NgramModel | None = None
+) -> list[tuple[list[int], float]]:
+    """The likeliest sequences, the best first, each with its chance on a common scale, summed over its alignments."""
     # A prefix is a node of a trie, so that neither extending nor comparing it depends on its length.
     parents, last_tokens = [0], [BLANK]
+    contexts, factors = [language_model.start if language_model else ()], [1.0]
     children: dict[tuple[int, int], int] = {}
     beams = {0: [1.0, 0.0]}  # the probabilities of ending in a blank and in the last token, rescaled at each step
-    for step in log_probabilities:
-        best = step.max()
-        candidates = np.flatnonzero(step > best - _NEGLIGIBLE)
-        candidates = candidates[np.argsort(-step[candidates])[: num_beams + 1]]
-        chances = {token: math.exp(step[token] - best) for token in candidates.tolist() if token != BLANK}
-        blank = math.exp(step[BLANK] - best)
+    margin = (_NEGLIGIBLE_WITH_LANGUAGE if language_model else _NEGLIGIBLE) + math.log(num_beams)
+    least = math.exp(-margin)
+    for chances in _likely_classes(log_probabilities, margin, num_beams + 1):
+        blank = chances.pop(BLANK, 0.0)
+        if not chances:
+            beams = {node: [in_blank + in_token, 0.0] for node, (in_blank, in_token) in beams.items()}
+            continue
         grown = {
-            node: [(in_blank + in_token) * blank, in_token * math.exp(step[last_tokens[node]] - best)]
+            node: [(in_blank + in_token) * blank, in_token * chances.get(last_tokens[node], 0.0)]
             for node, (in_blank, in_token) in beams.items()
         }
         for node, (in_blank, in_token) in beams.items():
             for token, chance in chances.items():
+                if (in_blank + in_token) * chance < least:
+                    break
                 child = children.setdefault((node, token), len(parents))
                 if child == len(parents):
                     parents.append(node)
                     last_tokens.append(token)
+                    contexts.append((*contexts[node], token)[1:])
+                    factors.append(float(language_model.factors(contexts[node])[token]) if language_model else 1.0)
                 reach = in_blank if token == last_tokens[node] else in_blank + in_token
-                grown.setdefault(child, [0.0, 0.0])[1] += reach * chance
-        kept = sorted(grown.items(), key=lambda entry: -entry[1][0] - entry[1][1])[:num_beams]
-        top = sum(kept[0][1])
-        beams = {node: [in_blank / top, in_token / top] for node, (in_blank, in_token) in kept}
-    tokens, node = [], next(iter(beams))
-    while node:
-        tokens.append(last_tokens[node])
-        node = parents[node]
-    return tokens[::-1]
+                grown.setdefault(child, [0.0, 0.0])[1] += reach * chance * factors[child]
+        kept = sorted([(a + b, node, a, b) for node, (a, b) in grown.items()], reverse=True)[:num_beams]
+        top = kept[0][0]
+        beams = {node: [a / top, b / top] for total, node, a, b in kept if total >= least * top}
+
+    def final_chance(node: int) -> float:
+        return sum(beams[node]) * (language_model.factors(contexts[node])[EDGE] if language_model else 1.0)
+
+    def spelt(node: int) -> list[int]:
+        tokens = []
+        while node:
+            tokens.append(last_tokens[node])
+            node = parents[node]
+        return tokens[::-1]
+
+    return [(spelt(n), final_chance(n)) for n in sorted(beams, key=final_chance, reverse=True) if final_chance(n)]
+
+
+def _likely_classes(log_probabilities: np.ndarray, margin: float, count: int) -> list[dict[int, float]]:
+    """For each step, at most `count` classes with their chances against its best, the likeliest first."""
+    best = log_probabilities.max(axis=1)
+    steps, classes = np.divmod(np.flatnonzero(log_probabilities > (best - margin)[:, None]), log_probabilities.shape[1])
+    chances = np.exp(log_probabilities[steps, classes] - best[steps])
+    order = np.lexsort((-chances, steps))
+    order = order[np.arange(len(steps)) - np.searchsorted(steps, steps) < count]
+    likely: list[dict[int, float]] = [{} for _ in best]
+    for step, token, chance in zip(*(one[order].tolist() for one in (steps, classes, chances)), strict=True):
+        likely[step][token] = chance
+    return likely
 
 
 def align(log_probabilities: np.ndarray, tokens: list[int]) -> list[Spike]:

@@ -5,6 +5,8 @@ only attention and convolution see the padded form. Padding then cannot enter a 
 """
 
 import math
+from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
 
 import torch
@@ -45,6 +47,18 @@ class Packing:
     def flat_index(self) -> Tensor:
         """(tokens,): row × length + step."""
         return torch.arange(self.rows * self.length, device=self.device) if self.index is None else self.index
+
+    @cached_property
+    def lengths(self) -> Tensor:
+        """(rows,): the real positions of each."""
+        return torch.full((self.rows,), self.length, device=self.device) if self.mask is None else self.mask.sum(dim=1)
+
+    def split(self, tokens: int) -> Iterator["Packing"]:
+        """For layers that treat each position alone: the places of so many tokens at a time."""
+        for index in self.flat_index.split(tokens):
+            part = copy(self)
+            part.index = part.flat_index = index
+            yield part
 
     def sinusoids(self, width: int) -> Tensor:
         """(tokens, width): Vaswani's positions, sine on even channels and cosine on odd ones."""

@@ -4,12 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+import torch
 from torch import Tensor, nn
 
 from signscribe.models.layers.attention import Attention, LinearFactory, Memory
 from signscribe.models.layers.cache import DecoderCache
 from signscribe.models.layers.dropout import Dropout
 from signscribe.models.layers.packing import Packing
+
+_VALUES_IN_CACHE = 1 << 20
 
 
 class ReLU(nn.Module):
@@ -45,8 +48,16 @@ class FeedForward(nn.Module):
         self.activation = settings.activation()
         self.dropout = Dropout(settings.inner_dropout)
         self.contract = settings.linear(settings.feed_forward, settings.width)
+        self.tokens_at_once = max(1, _VALUES_IN_CACHE // settings.feed_forward)
 
     def forward(self, hidden: Tensor, packing: Packing) -> Tensor:
+        if self.training or not hidden.is_cpu or len(hidden) < 2 * self.tokens_at_once:
+            return self._transform(hidden, packing)
+        # The wide activations of a whole batch would go out to main memory and back for each elementwise step.
+        parts = zip(hidden.split(self.tokens_at_once), packing.split(self.tokens_at_once), strict=True)
+        return torch.cat([self._transform(*part) for part in parts])
+
+    def _transform(self, hidden: Tensor, packing: Packing) -> Tensor:
         return self.contract(self.dropout(self.activation(self.expand(hidden), packing)))
 
 

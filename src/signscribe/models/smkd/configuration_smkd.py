@@ -3,9 +3,8 @@
 from copy import deepcopy
 from typing import Any, Literal, get_args
 
-from transformers import PreTrainedConfig
-
 from signscribe.errors import SignscribeError, unknown_name
+from signscribe.models.base import SignConfig
 
 Streams = Literal["rgb", "flow", "both"]
 Fusion = Literal["attention", "sum"]
@@ -13,7 +12,7 @@ Teacher = Literal["fused", "streams"]
 RESNET_18 = {"model_type": "resnet", "layer_type": "basic", "depths": [2, 2, 2, 2], "hidden_sizes": [64, 128, 256, 512]}
 
 
-class SMKDConfig(PreTrainedConfig):
+class SMKDConfig(SignConfig):
     """The defaults are the repository's RGB model on ResNet-18.
 
     Args:

@@ -1,36 +1,25 @@
 """Frames to glosses: an image backbone, temporal convolutions, a BiLSTM, and one classifier for all of them."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from torch.utils.checkpoint import checkpoint
-from transformers import GenerationMixin, PreTrainedModel
-from transformers.utils import ModelOutput
 
 from signscribe.errors import SignscribeError
-from signscribe.models.layers import ctc
+from signscribe.labels import FRAMES_PER_STEP
 from signscribe.models.layers.backbone import backbone_width, frame_features, new_backbone
+from signscribe.models.layers.ctc_loss import ctc_loss
 from signscribe.models.layers.fusion import CrossModalFusion, SumFusion
 from signscribe.models.layers.packing import Packing
+from signscribe.models.recognizer import CTCOutput, SignCTCModel
 from signscribe.models.smkd.configuration_smkd import SMKDConfig
 
 INPUT_NAMES = {"rgb": "pixel_values", "flow": "flow_values"}
 _CHANNELS = {"rgb": 3, "flow": 2}
-_KERNEL, _STRIDE, _MARGIN = 5, 4, 6
+_KERNEL, _MARGIN = 5, 6
 _FRAMES_PER_CHECKPOINT = 32
-
-
-@dataclass
-class CTCOutput(ModelOutput):
-    """`logits` is (batch, steps, classes), with a step for every four frames. `lengths` counts each clip's steps."""
-
-    loss: Tensor | None = None
-    logits: Tensor | None = None
-    lengths: Tensor | None = None
-    loss_terms: dict[str, Tensor] | None = None
 
 
 def _mask(lengths: Tensor, length: int) -> Tensor:
@@ -38,7 +27,7 @@ def _mask(lengths: Tensor, length: int) -> Tensor:
 
 
 def step_counts(frames: Tensor) -> Tensor:
-    return (frames + _STRIDE - 1) // _STRIDE
+    return (frames + FRAMES_PER_STEP - 1) // FRAMES_PER_STEP
 
 
 class TemporalConvolutions(nn.Module):
@@ -51,9 +40,9 @@ class TemporalConvolutions(nn.Module):
 
     def forward(self, features: Tensor, frames: Tensor) -> Tensor:
         """(batch, time, features) to (batch, ⌈time/4⌉, width). A clip is extended by its first and last frame."""
-        lengths = _STRIDE * step_counts(frames) + 2 * _MARGIN
+        lengths = FRAMES_PER_STEP * step_counts(frames) + 2 * _MARGIN
         times = torch.arange(
-            -_MARGIN, features.shape[1] + -features.shape[1] % _STRIDE + _MARGIN, device=features.device
+            -_MARGIN, features.shape[1] + -features.shape[1] % FRAMES_PER_STEP + _MARGIN, device=features.device
         )
         rows = torch.arange(len(features), device=features.device)[:, None]
         hidden = features[rows, times.clamp(min=0).minimum(frames[:, None] - 1)]
@@ -100,11 +89,10 @@ class SharedClassifier(nn.Module):
         return nn.functional.linear(hidden, nn.functional.normalize(self.weight, dim=1))
 
 
-class SMKDForCTC(PreTrainedModel, GenerationMixin):
+class SMKDForCTC(SignCTCModel):
     config_class = SMKDConfig
     main_input_name = "pixel_values"
     supports_gradient_checkpointing = True
-    accepts_loss_kwargs = False  # the loss is a mean over clips, which Trainer itself divides for accumulation
 
     def __init__(self, config: Any) -> None:
         super().__init__(config)
@@ -140,8 +128,7 @@ class SMKDForCTC(PreTrainedModel, GenerationMixin):
         """
         given = self._check({"rgb": pixel_values, "flow": flow_values})
         packing = Packing(next(iter(given.values())), attention_mask)
-        full = torch.full((packing.rows,), packing.length, device=packing.device)
-        frames = full if packing.mask is None else packing.mask.sum(dim=1)
+        frames = packing.lengths
         visual = {
             name: stream.temporal(packing.unpack(stream.frame_features(packing.pack(given[name]))), frames)
             for name, stream in self.streams.items()
@@ -163,18 +150,6 @@ class SMKDForCTC(PreTrainedModel, GenerationMixin):
         sequences = pack_padded_sequence(hidden, lengths.cpu(), batch_first=True, enforce_sorted=False)
         return self.classifier(pad_packed_sequence(self.lstm(sequences)[0], batch_first=True, total_length=steps)[0])
 
-    @torch.no_grad()
-    def generate(self, pixel_values: Tensor | None = None, num_beams: int | None = None, **inputs: Any) -> Tensor:
-        """The glosses' ids (batch, glosses), padded with the blank."""
-        output = self(pixel_values, inputs.get("flow_values"), inputs.get("attention_mask"))
-        tables = output.logits.float().log_softmax(dim=2).cpu().numpy()
-        beams = num_beams or self.generation_config.num_beams or 1
-        found = (
-            [spike.token for spike in ctc.decode(table[:n], beams)]
-            for table, n in zip(tables, output.lengths.tolist(), strict=True)
-        )
-        return pad_sequence([torch.tensor([*tokens, ctc.BLANK]) for tokens in found], batch_first=True).to(self.device)
-
     def _check(self, given: dict[str, Any]) -> dict[str, Tensor]:
         for name, values in given.items():
             if name not in self.streams and values is not None:
@@ -189,18 +164,11 @@ class SMKDForCTC(PreTrainedModel, GenerationMixin):
     def _loss_terms(
         self, logits: Tensor, streams: dict[str, Tensor], lengths: Tensor, labels: Tensor
     ) -> dict[str, Tensor]:
-        config, real = self.config, labels > ctc.BLANK
-
-        def ctc_loss(scores: Tensor) -> Tensor:
-            """Each clip's negative log likelihood, not divided by its number of glosses, averaged over the batch."""
-            table = scores.float().log_softmax(dim=2).transpose(0, 1)
-            total = nn.functional.ctc_loss(
-                table, labels[real], lengths, real.sum(dim=1), reduction="sum", zero_infinity=True
-            )
-            return total / len(labels)
-
-        terms = {"ctc": ctc_loss(logits)}
-        terms |= {f"ctc_{name}": config.stream_loss_weight * ctc_loss(scores) for name, scores in streams.items()}
+        config = self.config
+        # Each clip's negative log likelihood, not divided by its number of glosses, is averaged over the batch.
+        terms = {"ctc": ctc_loss(logits, lengths, labels) / len(labels)}
+        for name, scores in streams.items():
+            terms[f"ctc_{name}"] = config.stream_loss_weight * ctc_loss(scores, lengths, labels) / len(labels)
         if len(streams) == 2 and config.distillation_weight:
             mask, temperature = _mask(lengths, logits.shape[1]), config.distillation_temperature
             for name, scores in streams.items():
@@ -209,11 +177,6 @@ class SMKDForCTC(PreTrainedModel, GenerationMixin):
                 divergence = nn.functional.kl_div(student, teacher.detach(), reduction="batchmean", log_target=True)
                 terms[f"distillation_{name}"] = config.distillation_weight * temperature**2 * divergence
         return terms
-
-    @torch.no_grad()
-    def _init_weights(self, module: Any) -> None:
-        if hasattr(module, "reset_parameters"):
-            module.reset_parameters()
 
     def enable_input_require_grads(self) -> None:
         """Called for checkpointing. There is no embedding to hook, and non-reentrant checkpoints need none."""

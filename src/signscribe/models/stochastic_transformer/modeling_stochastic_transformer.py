@@ -8,12 +8,13 @@ from torch import Tensor, nn
 
 from signscribe.errors import SignscribeError
 from signscribe.models.layers.cache import DecoderCache
+from signscribe.models.layers.ctc_loss import ctc_loss
 from signscribe.models.layers.fusion import CrossModalFusion, SumFusion
 from signscribe.models.layers.packing import Packing
 from signscribe.models.layers.quantized import PackedMatrix
 from signscribe.models.layers.transformer import AttentionWeights, ReLU, StackSettings, TransformerStack
 from signscribe.models.layers.variational import LocalWinnerTakesAll, VariationalLinear
-from signscribe.models.seq2seq import IGNORED_LABEL, EncoderOutput, SignSeq2SeqModel, SignSeq2SeqOutput, check_features
+from signscribe.models.seq2seq import EncoderOutput, SignSeq2SeqModel, SignSeq2SeqOutput, check_features
 from signscribe.models.stochastic_transformer.configuration_stochastic_transformer import StochasticTransformerConfig
 
 # The authors' λ for each layer's KL terms, by the layer's name. It is 1 for the others.
@@ -207,18 +208,7 @@ class StochasticTransformerForConditionalGeneration(SignSeq2SeqModel):
     def _gloss_loss(self, encoded: Any, gloss_labels: Tensor | None) -> Tensor:
         if gloss_labels is None or self.gloss_head is None:
             raise SignscribeError("The gloss loss needs gloss_labels. With Trainer, set remove_unused_columns=False.")
-        log_probabilities = self.gloss_head(encoded.last_hidden_state).float().log_softmax(dim=2)
-        rows, frames = log_probabilities.shape[:2]
-        lengths = torch.full((rows,), frames) if encoded.attention_mask is None else encoded.attention_mask.sum(dim=1)
-        counts = (gloss_labels != IGNORED_LABEL).sum(dim=1)
-        return nn.functional.ctc_loss(
-            log_probabilities.transpose(0, 1),
-            gloss_labels.clamp(min=0),
-            lengths,
-            counts,
-            reduction="sum",
-            zero_infinity=True,
-        )
+        return ctc_loss(self.gloss_head(encoded.last_hidden_state), encoded.lengths(), gloss_labels)
 
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:

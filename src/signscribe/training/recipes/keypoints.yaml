@@ -1,35 +1,39 @@
-# The default choice: a small Transformer on features in the signer's own frame, heavily augmented.
+# The default choice: an encoder for each part, convolutions, and a small Transformer decoder, heavily augmented.
 model:
   model_type: keypoint_seq2seq
   architecture: transformer
   hidden_size: 128
-  convolution_layers: 3
-  encoder_layers: 1
+  convolution_layers: 2
+  encoder_layers: 0
   decoder_layers: 1
   num_attention_heads: 4
   intermediate_size: 256
   norm_first: true
-  dropout: 0.15
+  dropout: 0.1
   label_smoothing: 0.1
+  mixup: 0.5
 inputs:
   parts: [body, hands]
-  normalization: signer
+  normalization: parts
   sampling: fractional
   frames_per_second: 12
-  num_frames: 20
+  num_frames: 16
+  picture_height: true
   trim: true
   mirror: true
   distortion: 1.0
-  augmentation_factor: 8
+  augmentation_factor: 32
 tokenizer:
   unit: word
 training:
-  num_train_epochs: 15
-  per_device_train_batch_size: 32
-  learning_rate: 0.002
+  num_train_epochs: 20
+  per_device_train_batch_size: 64
+  learning_rate: 0.005
   lr_scheduler_type: cosine
   warmup_steps: 0.05
-  weight_decay: 0.05
+  weight_decay: 0.03
+  train_sampling_strategy: group_by_length
 schedule:
-  min_steps: 400
+  min_steps: 300
+  max_draws_per_epoch: 24000
   metric: chrf

@@ -1,0 +1,123 @@
+from collections import defaultdict
+from itertools import groupby, product
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import AutoModelForCTC, AutoModelForSeq2SeqLM
+
+import signscribe
+from helpers import signing
+from signscribe.models.keypoint_encoder import Blend
+from signscribe.models.layers import ctc
+from signscribe.models.layers.ngrams import NgramModel, count_ngrams
+from signscribe.models.layers.packing import Packing
+from signscribe.processing.keypoint_inputs import KeypointInputs
+
+ENCODER = {
+    "input_size": 9,
+    "part_sizes": {"body": 3, "left_hand": 3, "right_hand": 3},
+    "hidden_size": 8,
+    "dropout": 0.0,
+}
+ENCODER |= {"num_attention_heads": 2, "intermediate_size": 8, "convolution_layers": 1, "encoder_layers": 1}
+T5 = {"model_type": "t5", "d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "decoder_start_token_id": 0}
+BART = {"model_type": "bart", "d_model": 16, "encoder_layers": 1, "decoder_layers": 1, "encoder_ffn_dim": 8}
+CONFIGS = {
+    "ctc": lambda **more: signscribe.KeypointCTCConfig(vocab_size=9, **ENCODER, **more),
+    "ctc-gru": lambda **more: signscribe.KeypointCTCConfig(vocab_size=9, architecture="gru", **ENCODER, **more),
+    "seq2seq": lambda **more: signscribe.KeypointSeq2SeqConfig(
+        vocab_size=9, architecture="transformer", **ENCODER, **more
+    ),
+    "luong": lambda **more: signscribe.KeypointSeq2SeqConfig(vocab_size=9, **ENCODER, **more),
+    "t5": lambda **more: signscribe.KeypointLMConfig(
+        seq2seq=T5 | {"vocab_size": 9, "dropout_rate": 0}, **ENCODER, **more
+    ),
+    "bart": lambda **more: signscribe.KeypointLMConfig(
+        seq2seq=BART | {"vocab_size": 9, "dropout": 0}, **ENCODER, **more
+    ),
+}
+
+
+def auto_class(name):
+    return AutoModelForCTC if name.startswith("ctc") else AutoModelForSeq2SeqLM
+
+
+def build(name, **more):
+    torch.manual_seed(0)
+    return auto_class(name).from_config(CONFIGS[name](**more)).eval()
+
+
+def batch():
+    mask = (torch.arange(200) < torch.tensor([[21], [200], [50]])).long()
+    labels = torch.tensor([[4, 5, 3], [6, 3, -100], [7, 8, 3]])
+    return {"input_features": torch.randn(3, 200, 9), "attention_mask": mask, "labels": labels}
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+def test_a_clips_logits_are_the_same_alone_in_a_batch_and_after_reloading(name, tmp_path):
+    model, inputs = build(name), batch()
+    alone = model(inputs["input_features"][:1, :21], labels=inputs["labels"][:1]).logits
+    model.save_pretrained(tmp_path)
+    together = auto_class(name).from_pretrained(tmp_path)(**inputs).logits
+    torch.testing.assert_close(together[:1, : alone.shape[1]], alone, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+def test_mixup_weights_both_clips_labels_by_their_shares(name, monkeypatch):
+    model, inputs = build(name, mixup=0.5).train(), batch()
+    inputs["labels"][1] = torch.tensor([6, 6, 3])
+    monkeypatch.setattr(Blend, "frames", lambda self, hidden, packing: hidden)
+
+    def loss(share, labels):
+        monkeypatch.setattr(Blend, "draw", lambda *_: share and Blend(share))
+        return model(**inputs | {"labels": labels}).loss.item()
+
+    own, other = loss(None, inputs["labels"]), loss(None, inputs["labels"].roll(1, dims=0))
+    assert loss(0.7, inputs["labels"]) == pytest.approx(0.7 * own + 0.3 * other, rel=1e-4)
+
+
+def test_mixup_stretches_the_other_clip_and_never_reads_padding():
+    padded = torch.tensor([[1.0, 2, 3, 4], [10, 20, -1, -1]])[..., None]
+    packing = Packing(padded, padded[..., 0] > 0)
+    assert Blend(0.75).frames(packing.pack(padded), packing).flatten().tolist() == [3.25, 4, 7.25, 8, 7.75, 15.75]
+
+
+def test_a_mirror_swaps_the_hands_features_so_that_one_encoder_serves_both():
+    inputs = KeypointInputs(layout="hands", parts=["hands"], normalization="parts")
+    clip = signing().to_layout("hands")
+    ours, mirrored = (one["input_features"] for one in inputs.encode_all(inputs.load([clip, clip.mirrored()])))
+    np.testing.assert_allclose(np.roll(mirrored, ours.shape[1] // 2, axis=1), ours, atol=1e-3)
+
+
+@pytest.mark.parametrize("normalization", ["parts", "signer", "object_2d"])
+def test_a_clip_has_the_same_features_in_any_batch(normalization):
+    inputs = KeypointInputs(normalization=normalization, frames_per_second=40)
+    loaded = inputs.load([signing(), signing("FIRE", 2)])
+    np.testing.assert_array_equal(
+        inputs.encode_all(loaded)[1]["input_features"], inputs.encode(loaded[1])["input_features"]
+    )
+
+
+def test_augmentation_leaves_a_recogniser_a_step_for_each_gloss():
+    inputs = KeypointInputs(normalization="parts", num_frames=2, distortion=3)
+    processor = signscribe.SignProcessor(signscribe.SignTokenizer.for_ctc(["A B"]), inputs, "gloss")
+    examples = processor.labelled(inputs.load([signing()] * 20), [[2, 2, 3, 2]] * 20, np.random.default_rng(0))
+    assert min(len(example["input_features"]) for example in examples) == 5
+
+
+@given(st.lists(st.lists(st.integers(1, 3), max_size=4), min_size=1, max_size=5), st.integers(1, 3), st.integers(0, 99))
+def test_beam_search_with_ngrams_equals_brute_force(sentences, order, seed):
+    language = NgramModel(count_ngrams(sentences, order), 4, weight=0.8, bonus=0.5)
+    table, totals = np.random.default_rng(seed).dirichlet(np.ones(4), 4), defaultdict(float)
+    for path in product(range(4), repeat=4):
+        totals[tuple(token for token, _ in groupby(path) if token)] += table[np.arange(4), path].prod()
+    for tokens in totals:
+        padded = (*language.start, *tokens, 0)
+        for end in range(order - 1, len(padded)):
+            chances = language.chances(padded[end - order + 1 : end])
+            assert chances.sum() == pytest.approx(1)
+            totals[tokens] *= chances[padded[end]] ** 0.8 * np.exp(0.5)
+    assert tuple(ctc.beam_search(np.log(table), 500, language)[0][0]) == max(totals, key=totals.get)
