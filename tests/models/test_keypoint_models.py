@@ -17,12 +17,13 @@ from signscribe.models.layers.packing import Packing
 from signscribe.processing.keypoint_inputs import KeypointInputs
 
 ENCODER = {
-    "input_size": 9,
-    "part_sizes": {"body": 3, "left_hand": 3, "right_hand": 3},
+    "input_size": 36,
+    "part_sizes": {"left_body": 3, "left_hand": 15, "right_body": 3, "right_hand": 15},
     "hidden_size": 8,
     "dropout": 0.0,
 }
 ENCODER |= {"num_attention_heads": 2, "intermediate_size": 8, "convolution_layers": 1, "encoder_layers": 1}
+VIEWS = {"architecture": "transformer", "encoder_layers": 0, "extra_views": ["shape", "place"], "mirror_views": True}
 T5 = {"model_type": "t5", "d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "decoder_start_token_id": 0}
 BART = {"model_type": "bart", "d_model": 16, "encoder_layers": 1, "decoder_layers": 1, "encoder_ffn_dim": 8}
 CONFIGS = {
@@ -31,6 +32,7 @@ CONFIGS = {
     "seq2seq": lambda **more: signscribe.KeypointSeq2SeqConfig(
         vocab_size=9, architecture="transformer", **ENCODER, **more
     ),
+    "views": lambda **more: signscribe.KeypointSeq2SeqConfig(vocab_size=9, **ENCODER | VIEWS, **more),
     "luong": lambda **more: signscribe.KeypointSeq2SeqConfig(vocab_size=9, **ENCODER, **more),
     "t5": lambda **more: signscribe.KeypointLMConfig(
         seq2seq=T5 | {"vocab_size": 9, "dropout_rate": 0}, **ENCODER, **more
@@ -53,7 +55,7 @@ def build(name, **more):
 def batch():
     mask = (torch.arange(200) < torch.tensor([[21], [200], [50]])).long()
     labels = torch.tensor([[4, 5, 3], [6, 3, -100], [7, 8, 3]])
-    return {"input_features": torch.randn(3, 200, 9), "attention_mask": mask, "labels": labels}
+    return {"input_features": torch.randn(3, 200, 36), "attention_mask": mask, "labels": labels}
 
 
 @pytest.mark.parametrize("name", CONFIGS)
@@ -85,11 +87,59 @@ def test_mixup_stretches_the_other_clip_and_never_reads_padding():
     assert Blend(0.75).frames(packing.pack(padded), packing).flatten().tolist() == [3.25, 4, 7.25, 8, 7.75, 15.75]
 
 
-def test_a_mirror_swaps_the_hands_features_so_that_one_encoder_serves_both():
-    inputs = KeypointInputs(layout="hands", parts=["hands"], normalization="parts")
-    clip = signing().to_layout("hands")
-    ours, mirrored = (one["input_features"] for one in inputs.encode_all(inputs.load([clip, clip.mirrored()])))
+def test_a_mirror_swaps_the_sides_features_so_that_one_encoder_serves_both():
+    inputs = KeypointInputs(normalization="parts")
+    ours, mirrored = (
+        one["input_features"] for one in inputs.encode_all(inputs.load([signing(), signing().mirrored()]))
+    )
     np.testing.assert_allclose(np.roll(mirrored, ours.shape[1] // 2, axis=1), ours, atol=1e-3)
+
+
+def test_with_mirror_views_a_clip_and_its_mirror_image_get_the_same_logits():
+    model, inputs = build("views"), batch()
+    mirrored = inputs | {"input_features": inputs["input_features"].roll(18, dims=2)}
+    torch.testing.assert_close(model(**mirrored).logits, model(**inputs).logits)
+
+
+def test_the_shape_view_is_blind_to_place_and_the_place_view_to_shape():
+    inputs, clip = KeypointInputs(layout="hands", parts=["hands"], normalization="parts"), signing().to_layout("hands")
+    moved, bent = clip.xy.copy(), clip.xy.copy()
+    moved[:, 21:] += 40
+    bent[:, [15, 16]] = clip.xy[:, [16, 15]]
+    config = signscribe.KeypointSeq2SeqConfig(**ENCODER | VIEWS | inputs.model_settings())
+    encoder = AutoModelForSeq2SeqLM.from_config(config).eval().encoder
+    features = signscribe.SignProcessor(signscribe.SignTokenizer.train(["a"]), inputs)([clip.xy, moved, bent])
+    original, *others = encoder(**features).last_hidden_state.unflatten(2, (3, -1))
+    changed = [((other - original).abs().amax(dim=(0, 2)) > 1e-3).tolist() for other in others]
+    assert changed == [[True, False, True], [True, True, False]]
+
+
+@pytest.mark.parametrize("beams", [1, 3])
+def test_the_readouts_decode_from_a_cache_as_they_do_without(beams):
+    model, inputs = build("views"), batch()
+    options = {
+        "num_beams": beams,
+        "max_length": 7,
+        "min_length": 7,
+        "return_dict_in_generate": True,
+        "output_logits": True,
+    }
+    cached, plain = (model.generate(**inputs, **options, use_cache=cache).logits for cache in (True, False))
+    torch.testing.assert_close(cached, plain, atol=1e-4, rtol=1e-4)
+
+
+def test_the_pictures_height_is_read_only_for_clips_framed_about_as_in_training():
+    clip = signing().to_layout("hands")
+    inputs = KeypointInputs(normalization="parts", picture_height=True).fitted([{"keypoints": clip.to_row()}])
+    usual, lower, other_units = inputs.load([clip.xy, clip.xy + [0, 0.5 * inputs.usual_frame[1]], clip.xy / 720])
+    found = [(one.height, one.scale) for one in (usual, lower, other_units)]
+    np.testing.assert_allclose(found, [(0, 1), (0.5, 1), (0, 0)], atol=1e-3)
+    assert (
+        KeypointInputs(normalization="parts", picture_height=True)
+        .fitted([{"keypoints": signing().to_row()}])
+        .usual_frame
+        is None
+    )
 
 
 @pytest.mark.parametrize("normalization", ["parts", "signer", "object_2d"])

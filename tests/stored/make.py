@@ -20,14 +20,14 @@ STACK = {"intermediate_size": 8, "num_attention_heads": 2, "encoder_layers": 1, 
 GLOSSES = STACK | {"search_num_beams": [], "average_checkpoints": 1}
 PIXELS = {"backbone": BACKBONE, "resize": 32, "crop": 32, "max_steps": 2, "eval_steps": 2, "streams": "both"}
 RUNS = {
-    "keypoints-signer": ("keypoints", "corpus", STACK | {"normalization": "signer"}),
+    "keypoints-signer": ("keypoints", "corpus", STACK | {"normalization": "signer", "extra_views": None}),
     "keypoints": ("keypoints", "corpus", STACK),
     "keti-luong": ("keti-luong", "corpus", {"unit": "word", "num_frames": 8, "augmentation_factor": 1, "dropout": 0}),
     "gloss2text": ("gloss2text", "corpus", GLOSSES),
     "gloss2text-stochastic": ("gloss2text-stochastic", "corpus", GLOSSES),
     "smkd-flow": ("smkd-small", "videos", PIXELS),
     "stochastic-flow": ("stochastic-flow", "features", GLOSSES),
-    "keypoints-ctc": ("keypoints-ctc", "corpus", {"encoder_layers": 1, "num_attention_heads": 2}),
+    "keypoints-ctc": ("keypoints-ctc", "corpus", {"num_attention_heads": 2, "max_steps": 150, "dropout": 0}),
     "keypoints-lm": ("keypoints-lm", "corpus", {"num_attention_heads": 2, "intermediate_size": 8}),
 }
 

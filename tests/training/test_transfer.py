@@ -42,7 +42,7 @@ def test_a_new_vocabulary_and_layout_keep_the_hands_encoder_and_the_shared_words
 def test_a_part_that_is_new_starts_silent(corpus, tmp_path):
     signscribe.train("keypoints", own_corpus(tmp_path / "own", "hands"), tmp_path / "hands", TINY)
     weights = signscribe.adapt(tmp_path / "hands", corpus)[0].state_dict()
-    assert not weights["encoder.projection.outputs.body.weight"].any()
+    assert not weights["encoder.projection.outputs.left_body.weight"].any()
     assert weights["encoder.projection.outputs.left_hand.weight"].any()
 
 
@@ -71,7 +71,7 @@ def test_a_start_with_no_encoder_in_common_is_refused(corpus):
 
 
 def test_the_recogniser_learns_timed_glosses_from_a_translators_encoder(cli, model, corpus, tmp_path):
-    signscribe.train("keypoints-ctc", corpus, tmp_path / "ctc", {"max_steps": 120, "eval_steps": 120}, from_model=model)
+    signscribe.train("keypoints-ctc", corpus, tmp_path / "ctc", {"max_steps": 300, "eval_steps": 300, "dropout": 0}, from_model=model)
     assert signscribe.evaluate(tmp_path / "ctc", corpus)["wer"] < 25
     clip = signing()
     late = signscribe.Keypoints.create(np.concatenate([np.full((50, 137, 2), np.nan), clip.xy]), clip.layout)

@@ -15,8 +15,8 @@ def warp_time(lengths: np.ndarray, counts: np.ndarray, strength: float, rng: np.
     owner = np.repeat(np.arange(len(counts)), counts)
     ends = counts.cumsum()
     progress = (np.arange(ends[-1]) - (ends - counts)[owner] + rng.random(len(owner))) / counts[owner]
-    for half_waves in (1, 2):  # their slopes add up to less than 1, so time never runs backwards
-        swing = rng.uniform(-1, 1, len(counts)) * min(0.3 * strength, 0.45) / (half_waves * np.pi)
+    for half_waves in (1, 2, 5):  # their slopes add up to less than 1, so time never runs backwards
+        swing = rng.uniform(-1, 1, len(counts)) * min(0.3 * strength, 0.33) / (half_waves * np.pi)
         progress = progress + swing[owner] * np.sin(half_waves * np.pi * progress)
     first, last = rng.random((2, len(counts))) * strength * 0.1 * lengths * np.minimum(1, 24 / counts)
     indices = (first[owner] + progress * (lengths - first - last)[owner]).astype(int)
@@ -58,8 +58,11 @@ def distort(xy: np.ndarray, owner: np.ndarray, layout: Layout, strength: float, 
         centre += for_each_frame(normal(0.025, 1))
         centre[rng.random(len(owner)) < strength * 0.05] = np.nan
         points[:, indices] = centre + shape
-    points += for_each_frame(normal(0.05, 1) + normal(0.006, len(layout)))
-    return as_pairs(points) + np.float32(strength * 0.014) * (rng.random(xy.shape, np.float32) - np.float32(0.5))
+    coarseness = np.ones(len(layout), np.float32)
+    coarseness[layout.parts.get("body", [])] = 3.5
+    points += for_each_frame(normal(0.05, 1) + coarseness * normal(0.006, len(layout)))
+    tremor = as_complex(rng.random(xy.shape, np.float32) - np.float32(0.5))
+    return as_pairs(points + tremor * (np.float32(strength * 0.014) * coarseness))
 
 
 def reframe(heights: np.ndarray, strength: float, rng: np.random.Generator) -> np.ndarray:

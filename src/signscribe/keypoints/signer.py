@@ -1,13 +1,10 @@
-"""Features in the signer's own frame, which do not depend on the camera's position, zoom or crop."""
+"""The signer's own frame, which does not depend on the camera's position, zoom or crop."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from signscribe.keypoints.clip import Keypoints
-from signscribe.keypoints.layouts import Layout
-from signscribe.keypoints.normalization import normalize
-from signscribe.keypoints.points import HAND_JOINTS, HAND_PARENTS
 
 HANDS = ("left_hand", "right_hand")
 NO_HANDS = "Nobody is signing: no hands were found in any frame."
@@ -88,52 +85,6 @@ def make_right_handed(clip: Keypoints) -> Keypoints:
     return clip.mirrored() if movement[clip.layout.twins][on_right].sum() > movement[on_right].sum() else clip
 
 
-def signer_features(
-    xy: np.ndarray, owner: np.ndarray, layout: Layout, heights: np.ndarray | None
-) -> dict[str, np.ndarray]:
-    """Each hand's shape, bone directions, place and velocity; the body's points and velocities; the face's shape.
-
-    Args:
-        xy: (frames, points, 2) from `centred`, NaN where missing.
-        owner: (frames,), the clip that each frame belongs to.
-        heights: (frames, 2), the clip's `height` and `scale`. With them, each part stands alone, for an encoder of its
-            own: it begins with whether it is seen, and the left hand is described as its mirror image.
-
-    Returns:
-        For each part (frames, features), 0 where missing.
-    """
-    continues = np.diff(owner, prepend=-1)[:, None] == 0
-    points, by_part = as_complex(xy), heights is not None
-
-    def velocity(values: np.ndarray) -> np.ndarray:
-        return 8 * continues * np.diff(values, axis=0, prepend=values[:1])
-
-    hands = {name: points.take(layout.parts[name], axis=1) for name in HANDS if name in layout.parts}
-    centres = {name: mean_of_seen(hand) for name, hand in hands.items()}
-    features: dict[str, list[np.ndarray]] = {}
-    for name, hand in hands.items():
-        centre, others = centres[name], [centres[other] for other in hands if other != name and by_part]
-        if by_part and name == "left_hand":
-            hand, centre, others = -hand.conj(), -centre.conj(), [-other.conj() for other in others]
-        shape = hand - centre
-        radius = np.sqrt(mean_of_seen(shape.real**2 + shape.imag**2))
-        features[name] = [~np.isnan(radius), shape * (1 / (radius + _TINY)), 2 * centre, velocity(centre)]
-        features[name] += [radius * SHOULDER_WIDTH_IN_HAND_RADII - 1, *(2 * (centre - other) for other in others)]
-        if heights is not None:
-            features[name].append(heights[:, :1] + heights[:, 1:] * centre.imag)
-        if hand.shape[1] == len(HAND_JOINTS):
-            bones = hand[:, 1:] - hand.take(HAND_PARENTS, axis=1)
-            features[name].append(bones * (1 / (np.abs(bones) + 0.05 * radius + _TINY)))
-    if len(hands) == 2 and not by_part:
-        features["both_hands"] = [2 * (centres["left_hand"] - centres["right_hand"])]
-    for name in ("body", "face"):
-        if name in layout.parts:
-            own = points.take(layout.parts[name], axis=1)
-            features[name] = [~np.isnan(own).all(axis=1, keepdims=True)] if by_part else []
-            features[name] += [2 * own, velocity(own)] if name == "body" else [normalize(as_pairs(own), [], "2d")]
-    return {name: _side_by_side(features[name]) for name in (sorted(features) if by_part else features)}
-
-
 def as_complex(xy: np.ndarray) -> np.ndarray:
     """(..., 2) as x + iy, in which NumPy's loops are long and a rotation is a product."""
     return np.ascontiguousarray(xy, np.float32).view(np.complex64)[..., 0]
@@ -156,10 +107,3 @@ def centre_and_radius(xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     points = as_complex(xy)
     centre = mean_of_seen(points)
     return as_pairs(centre[..., 0]), np.sqrt(mean_of_seen(np.abs(points - centre) ** 2))[..., 0]
-
-
-def _side_by_side(features: list[np.ndarray]) -> np.ndarray:
-    columns = [as_pairs(one).reshape(len(one), -1) if one.dtype.kind == "c" else one for one in features]
-    joined = np.concatenate(columns, axis=1, dtype=np.float32)
-    joined[np.isnan(joined)] = 0
-    return joined.clip(-10, 10, out=joined)  # the bound keeps one wild detection from swamping a clip

@@ -11,7 +11,7 @@ from signscribe.errors import SignscribeError
 from signscribe.models.base import SignConfig
 from signscribe.models.layers.convolution import ConvolutionBlock
 from signscribe.models.layers.packing import Packing
-from signscribe.models.layers.parts import PartEncoders
+from signscribe.models.layers.parts import PartEncoders, View
 from signscribe.models.layers.recurrent import GRUEncoder
 from signscribe.models.layers.transformer import AttentionWeights, StackSettings, TransformerStack
 from signscribe.models.seq2seq import EncoderOutput, check_features, check_heads
@@ -92,7 +92,7 @@ class Blend:
 class KeypointEncoder(nn.Module):
     main_input_name = "input_features"
 
-    def __init__(self, config: Any) -> None:
+    def __init__(self, config: Any, view: View = "whole") -> None:
         super().__init__()
         self.input_size, width = config.input_size, config.hidden_size
         transformer = config.architecture == "transformer"
@@ -100,14 +100,15 @@ class KeypointEncoder(nn.Module):
         self.projection: nn.Module = nn.Identity()
         if projected:
             sizes = config.part_sizes
-            self.projection = PartEncoders(sizes, width) if sizes else nn.Linear(config.input_size, width)
+            self.projection = PartEncoders(sizes, width, view) if sizes else nn.Linear(config.input_size, width)
         self.convolutions = nn.ModuleList(
             ConvolutionBlock(width, config.convolution_kernel_size, config.dropout)
             for _ in range(config.convolution_layers)
         )
         self.stack: nn.Module
         if transformer:
-            self.stack = TransformerStack(stack_settings(config), config.encoder_layers)
+            layers = config.encoder_layers  # without attention, positions would only serve to memorise the clips
+            self.stack = TransformerStack(stack_settings(config), layers, positions=layers > 0)
         else:
             size = width if projected else config.input_size
             self.stack = GRUEncoder(size, width, config.encoder_layers, config.bidirectional, config.dropout)
@@ -123,11 +124,16 @@ class KeypointEncoder(nn.Module):
     ) -> EncoderOutput:
         check_features("input_features", input_features, self.input_size)
         packing = Packing(input_features, attention_mask)
-        hidden = self.projection(packing.pack(input_features).to(next(self.parameters()).dtype))
+        hidden, attentions = self.encode(packing.pack(input_features), packing, output_attentions, blend)
+        return EncoderOutput(packing.unpack(hidden), packing.mask, attentions)
+
+    def encode(
+        self, frames: Tensor, packing: Packing, output_attentions: bool | None, blend: Blend | None
+    ) -> tuple[Tensor, tuple[Tensor, ...] | None]:
+        hidden = self.projection(frames.to(next(self.parameters()).dtype))
         if blend is not None:
             hidden = blend.frames(hidden, packing)
         for block in self.convolutions:
             hidden = block(hidden, packing)
         weights = AttentionWeights([], []) if output_attentions else None
-        hidden = self.stack(hidden, packing, weights=weights)
-        return EncoderOutput(packing.unpack(hidden), packing.mask, tuple(weights.own) if weights else None)
+        return self.stack(hidden, packing, weights=weights), tuple(weights.own) if weights else None

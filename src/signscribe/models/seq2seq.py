@@ -1,15 +1,19 @@
 """What the encoder-decoder models share: teacher forcing, the loss, and the fit with `generate`."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from torch import Tensor, nn
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
 from transformers.modeling_outputs import Seq2SeqLMOutput
 from transformers.utils import ModelOutput
 
 from signscribe.errors import SignscribeError
 from signscribe.labels import IGNORED_LABEL, shift_right
 from signscribe.models.base import SignConfig, SignModel
+from signscribe.models.layers.attention import Memory
 from signscribe.models.layers.cache import DecoderCache
 from signscribe.models.layers.packing import Packing
 from signscribe.models.layers.transformer import AttentionWeights
@@ -67,7 +71,7 @@ class SignSeq2SeqModel(SignModel):
     """A subclass has an `encoder` that returns an `EncoderOutput`, an `embedding`, a `decoder` and an `lm_head`."""
 
     main_input_name = "input_features"
-    vocabulary_layers = ("embedding", "lm_head")
+    vocabulary_layers: tuple[str, ...] = ("embedding", "lm_head")
     _input_embed_layer = "embedding"
 
     def post_init(self) -> None:
@@ -76,7 +80,7 @@ class SignSeq2SeqModel(SignModel):
 
     @property
     def samples(self) -> int:
-        """How many random passes are averaged."""
+        """How many passes over each clip are averaged."""
         return 1
 
     def generate(self, *args: Any, **kwargs: Any) -> Any:
@@ -117,13 +121,15 @@ class SignSeq2SeqModel(SignModel):
             packing = Packing(decoder_input_ids, mask, answers.offset, self.samples)
         weights = AttentionWeights([], []) if output_attentions else None
         embedded = self._embed(packing.pack(decoder_input_ids))
-        hidden = self.decoder(embedded, packing, self._memory(encoded, cache), cache, weights)
-        # The projection is linear, so averaging before it equals averaging the logits.
-        logits = self._project(self._mean_of_samples(hidden))
+        votes = self._votes(embedded, packing, self._memory(encoded, cache), cache, weights)
+        logits = votes[0] if len(votes) == 1 else torch.stack(votes).mean(dim=0)
         loss = terms = None
         if labels is not None:
-            labels, smoothing = answers.pack(labels), self.config.label_smoothing
-            losses = nn.functional.cross_entropy(logits.float(), labels, reduction="none", label_smoothing=smoothing)
+            labels = answers.pack(labels)
+            loss_of = partial(
+                cross_entropy, target=labels, reduction="none", label_smoothing=self.config.label_smoothing
+            )
+            losses = torch.stack([loss_of(vote.float()) for vote in (votes if self.training else [logits])]).mean(dim=0)
             counted = 1 if shares is None else shares[answers.flat_index // answers.length]
             text_loss = (losses * counted).sum()
             tokens = ((labels != IGNORED_LABEL) * counted).sum() if num_items_in_batch is None else num_items_in_batch
@@ -140,6 +146,18 @@ class SignSeq2SeqModel(SignModel):
             encoder_attentions=encoded.attentions,
             loss_terms={name: value.detach() for name, value in terms.items()} if terms and self.training else None,
         )
+
+    def _votes(
+        self,
+        embedded: Tensor,
+        packing: Packing,
+        memory: Memory,
+        cache: DecoderCache | None,
+        weights: AttentionWeights | None,
+    ) -> list[Tensor]:
+        """Logits (tokens, vocabulary) that are averaged, and that in training have a loss each."""
+        # The projection is linear, so averaging the samples before it equals averaging their logits.
+        return [self._project(self._mean_of_samples(self.decoder(embedded, packing, memory, cache, weights)))]
 
     def _embed(self, token_ids: Tensor) -> Tensor:
         return self.embedding(token_ids)

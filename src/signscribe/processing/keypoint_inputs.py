@@ -14,6 +14,7 @@ from signscribe.errors import SignscribeError
 from signscribe.keypoints import LAYOUTS, ArrayFormat, Keypoints, Layout, get_layout, signer
 from signscribe.keypoints.activity import movement
 from signscribe.keypoints.augmentation import distort, mirror_some, reframe, warp_time
+from signscribe.keypoints.descriptions import describe_parts, describe_whole
 from signscribe.keypoints.extraction import KeypointExtractor
 from signscribe.keypoints.normalization import PaperNormalization, normalize
 from signscribe.keypoints.points import FACE, LEFT_HAND, RIGHT_HAND, UPPER_BODY, part_of
@@ -113,7 +114,8 @@ class KeypointInputs(Inputs, ArrayFormat):
     def model_settings(self) -> dict[str, Any]:
         features = self._features(np.ones((1, len(self.points), 2), np.float32), np.zeros(1, int), np.ones((1, 2)))
         sizes = {part: values.shape[1] for part, values in features.items()}
-        return {"input_size": sum(sizes.values())} | ({"part_sizes": sizes} if self.normalization == "parts" else {})
+        by_part = {"part_sizes": sizes, "mirror_views": self.mirror}
+        return {"input_size": sum(sizes.values())} | (by_part if self.normalization == "parts" else {})
 
     def load(self, sources: Sequence[Any], **options: Any) -> list[Keypoints]:
         recordings = zip(self.open(sources, **options), sources, strict=True)
@@ -219,10 +221,10 @@ class KeypointInputs(Inputs, ArrayFormat):
         )
 
     def _features(self, xy: np.ndarray, owner: np.ndarray, heights: np.ndarray) -> dict[str, np.ndarray]:
-        if self.normalization == "signer" or self.normalization == "parts":
-            return signer.signer_features(
-                xy, owner, self.points, heights[owner] if self.normalization == "parts" else None
-            )
+        if self.normalization == "parts":
+            return describe_parts(xy, owner, self.points, heights[owner])
+        if self.normalization == "signer":
+            return {"all": describe_whole(xy, owner, self.points)}
         return {"all": normalize(xy, self.points.parts.values(), self.normalization)}
 
 

@@ -85,8 +85,9 @@ def _new_model(recipe: Recipe, processor: SignProcessor, texts: list[str]) -> An
     tokenizer, settings = processor.tokenizer, recipe.model | processor.inputs.model_settings()
     if processor.gloss_vocabulary:
         settings["gloss_vocab_size"] = len(processor.gloss_vocabulary) + 1
-    if not hasattr(recipe.config_class, "part_sizes"):
-        settings.pop("part_sizes", None)
+    for offer in ("part_sizes", "mirror_views"):  # a model may read the parts as one
+        if not hasattr(recipe.config_class, offer):
+            settings.pop(offer, None)
     if foreign := [key for key in settings if not hasattr(recipe.config_class, key)]:
         raise SignscribeError(
             f"The model {recipe.config_class.model_type} cannot read these inputs: it has no setting {foreign[0]}."

@@ -31,7 +31,15 @@ _SHORT_NAMES = {"epochs": "num_train_epochs", "batch_size": "per_device_train_ba
 _DECIDED = {
     "model": {
         *("vocab_size", "input_size", "flow_size", "source_vocab_size", "gloss_vocab_size", "packed_bits", "streams"),
-        *("is_encoder_decoder", "part_sizes", "calibration", "ngram_counts", "seq2seq", *TOKEN_SETTINGS),
+        *(
+            "is_encoder_decoder",
+            "part_sizes",
+            "mirror_views",
+            "calibration",
+            "ngram_counts",
+            "seq2seq",
+            *TOKEN_SETTINGS,
+        ),
     },
     "inputs": {
         *("layout", "fps", "source_fps", "aspect", "third_channel", "vocabulary", "sizes"),

@@ -1,6 +1,7 @@
 """Starting from a trained model, for another vocabulary or another layout."""
 
 import os
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -26,7 +27,15 @@ from signscribe.training.recipe import Pretrained, Recipe, load_recipe
 _STRUCTURE = (
     *("architecture", "luong_score", "hidden_size", "encoder_layers", "decoder_layers", "bidirectional"),
     *("num_attention_heads", "intermediate_size", "norm_first", "convolution_layers", "convolution_kernel_size"),
-    *("frames_per_token", "fusion", "fusion_positions", "variational", "winner_takes_all", "competitors"),
+    *(
+        "extra_views",
+        "frames_per_token",
+        "fusion",
+        "fusion_positions",
+        "variational",
+        "winner_takes_all",
+        "competitors",
+    ),
     *("embedding_batch_norm", "tie_output", "backbone", "lstm_layers"),
 )
 
@@ -84,17 +93,19 @@ def carry_over(start: Any, model: Any, processor: SignProcessor) -> None:
     )
     vocabularies["encoder.embedding"] = (_source_vocabulary(start.processor), _source_vocabulary(processor))
     stale = _stale_layers(start.processor, processor)
-    for name in old.keys() & new.keys():
+    kept = {name for name in old.keys() & new.keys() if not re.sub(r"views\.\w+\.", "", name).startswith(stale)}
+    for name in kept:
         if (layer := name.rpartition(".")[0]) in vocabularies:
             before, now = vocabularies[layer]
             shared = list(before.keys() & now.keys())
             new[name][[now[token] for token in shared]] = old[name][[before[token] for token in shared]]
-        elif old[name].shape == new[name].shape and not name.startswith(stale):
+        elif old[name].shape == new[name].shape:
             new[name].copy_(old[name])
-    if any(".outputs." in name and name in old and not name.startswith(stale) for name in new):
-        for name in new:  # a new part starts silent, so that it does not drown those that the model knows
-            if ".outputs." in name and (name not in old or name.startswith(stale)):
-                new[name].zero_()
+    # A new part starts silent, so that it does not drown those that its encoder knows.
+    knowing = tuple({name.partition("outputs.")[0] + "outputs." for name in kept if ".outputs." in name})
+    for name in new.keys() - kept:
+        if name.startswith(knowing):
+            new[name].zero_()
 
 
 def _source_vocabulary(processor: SignProcessor) -> dict[Any, int]:
@@ -112,5 +123,6 @@ def _stale_layers(before: SignProcessor, now: SignProcessor) -> tuple[str, ...]:
         return (*stale, "encoder.projection.", "encoder.stack.gru.weight_ih_l0") if old != new else tuple(stale)
     for part, indices in new.parts.items():
         if [old.points[index] for index in old.parts.get(part, [])] != [new.points[index] for index in indices]:
-            stale += [f"encoder.projection.encoders.{kind_of(part)}.", f"encoder.projection.outputs.{part}."]
+            layers = (f"encoders.{kind_of(part)}", f"outputs.left_{kind_of(part)}", f"outputs.right_{kind_of(part)}")
+            stale += [f"encoder.projection.{layer}." for layer in layers]
     return tuple(stale)

@@ -4,11 +4,14 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from signscribe.models.keypoint_encoder import Blend, KeypointEncoder, stack_settings
+from signscribe.models.keypoint_encoder import Blend, stack_settings
 from signscribe.models.keypoint_seq2seq.configuration_keypoint_seq2seq import KeypointSeq2SeqConfig
+from signscribe.models.keypoint_seq2seq.views import Readouts, ViewEncoders
+from signscribe.models.layers.attention import Memory
 from signscribe.models.layers.cache import DecoderCache
+from signscribe.models.layers.packing import Packing
 from signscribe.models.layers.recurrent import GRUDecoder
-from signscribe.models.layers.transformer import TransformerStack
+from signscribe.models.layers.transformer import AttentionWeights, TransformerStack
 from signscribe.models.seq2seq import EncoderOutput, SignSeq2SeqModel, SignSeq2SeqOutput
 
 
@@ -18,7 +21,7 @@ class KeypointSeq2SeqForConditionalGeneration(SignSeq2SeqModel):
     def __init__(self, config: Any) -> None:
         super().__init__(config)
         width = config.hidden_size
-        self.encoder = KeypointEncoder(config)
+        self.encoder = ViewEncoders(config)
         self.embedding = nn.Embedding(config.vocab_size, width)
         self.decoder: nn.Module
         if config.architecture == "transformer":
@@ -33,7 +36,14 @@ class KeypointSeq2SeqForConditionalGeneration(SignSeq2SeqModel):
                 config.dropout,
             )
         self.lm_head = nn.Linear(width, config.vocab_size)
+        views = ["whole", *self.encoder.views] if config.extra_views is not None else []
+        self.readouts = Readouts(config, views, self.encoder.output_size) if views else None
+        self.vocabulary_layers = (*self.vocabulary_layers, *(f"readouts.outputs.{view}" for view in views))
         self.post_init()
+
+    @property
+    def samples(self) -> int:
+        return 1 + self.encoder.mirrors
 
     def forward(
         self,
@@ -61,3 +71,19 @@ class KeypointSeq2SeqForConditionalGeneration(SignSeq2SeqModel):
         output = self._decode(encoder_outputs, both, None, None, **kwargs, shares=shares)
         output.logits = output.logits[::2]
         return output
+
+    def _votes(
+        self,
+        embedded: Tensor,
+        packing: Packing,
+        memory: Memory,
+        cache: DecoderCache | None,
+        weights: AttentionWeights | None,
+    ) -> list[Tensor]:
+        whole = memory[0][:, : self.encoder.output_size]
+        if not self.config.encoder_layers and (cache is None or not cache.length):  # later steps have their keys cached
+            whole = whole + memory[1].sinusoids(whole.shape[1]).to(whole.dtype)
+        votes = super()._votes(embedded, packing, (whole, memory[1]), cache, weights)
+        if self.readouts is None:
+            return votes
+        return votes + self.readouts.project(self._mean_of_samples(self.readouts(embedded, packing, memory, cache)))

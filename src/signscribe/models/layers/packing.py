@@ -53,6 +53,10 @@ class Packing:
         """(rows,): the real positions of each."""
         return torch.full((self.rows,), self.length, device=self.device) if self.mask is None else self.mask.sum(dim=1)
 
+    def spaced(self, gap: int) -> Tensor:
+        """(tokens,): their places if the rows lay one after another, `gap` apart."""
+        return torch.arange(len(self.flat_index), device=self.device) + gap * (self.flat_index // self.length)
+
     def split(self, tokens: int) -> Iterator["Packing"]:
         """For layers that treat each position alone: the places of so many tokens at a time."""
         for index in self.flat_index.split(tokens):

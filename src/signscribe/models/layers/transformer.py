@@ -99,8 +99,9 @@ class TransformerLayer(nn.Module):
 class TransformerStack(nn.Module):
     """Adds positions to embedded tokens (tokens, width), and runs them through the layers."""
 
-    def __init__(self, settings: StackSettings, layers: int, decoder: bool = False) -> None:
+    def __init__(self, settings: StackSettings, layers: int, decoder: bool = False, positions: bool = True) -> None:
         super().__init__()
+        self.positions = positions
         self.dropout = Dropout(settings.dropout)
         self.layers = nn.ModuleList(TransformerLayer(settings, decoder) for _ in range(layers))
         self.norm = nn.LayerNorm(settings.width, eps=1e-6) if settings.norm_first else nn.Identity()
@@ -113,7 +114,9 @@ class TransformerStack(nn.Module):
         cache: DecoderCache | None = None,
         weights: AttentionWeights | None = None,
     ) -> Tensor:
-        hidden = self.dropout(hidden + packing.sinusoids(hidden.shape[-1]).to(hidden.dtype))
+        hidden = self.dropout(
+            hidden + packing.sinusoids(hidden.shape[-1]).to(hidden.dtype) if self.positions else hidden
+        )
         for layer in self.layers:
             hidden = layer(hidden, packing, memory, cache, weights)
         return self.norm(hidden)

@@ -3,13 +3,13 @@ model:
   model_type: keypoint_ctc
   architecture: transformer
   hidden_size: 96
-  convolution_layers: 4
+  convolution_layers: 2
   encoder_layers: 0
   norm_first: true
-  dropout: 0.1
+  dropout: 0.4
   ngram_order: 3
-  ngram_weight: 1.0
-  gloss_bonus: 1.5
+  ngram_weight: 0.7
+  gloss_bonus: 1.8
 inputs:
   parts: [body, hands]
   normalization: parts
@@ -18,19 +18,19 @@ inputs:
   num_frames: 16
   picture_height: true
   trim: true
-  mirror: true
-  distortion: 1.0
-  augmentation_factor: 8
+  mirror: false
+  distortion: 0.8
+  augmentation_factor: 32
 training:
   num_train_epochs: 15
-  per_device_train_batch_size: 32
-  learning_rate: 0.003
+  per_device_train_batch_size: 16
+  learning_rate: 0.004
   lr_scheduler_type: cosine
   warmup_steps: 0.05
   weight_decay: 0.05
-  train_sampling_strategy: group_by_length
 schedule:
   min_steps: 400
+  max_draws_per_epoch: 24000
   metric: wer
 generation:
   num_beams: 16

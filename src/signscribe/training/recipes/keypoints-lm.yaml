@@ -27,7 +27,6 @@ training:
   lr_scheduler_type: cosine
   warmup_steps: 0.05
   eval_steps: 0.25
-  train_sampling_strategy: group_by_length
 schedule:
   min_steps: 300
   kept_learning_rate: 0.15

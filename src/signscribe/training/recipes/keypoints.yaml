@@ -12,6 +12,7 @@ model:
   dropout: 0.1
   label_smoothing: 0.1
   mixup: 0.5
+  extra_views: [shape, place]
 inputs:
   parts: [body, hands]
   normalization: parts
@@ -26,13 +27,13 @@ inputs:
 tokenizer:
   unit: word
 training:
-  num_train_epochs: 20
-  per_device_train_batch_size: 64
-  learning_rate: 0.005
+  num_train_epochs: 8
+  per_device_train_batch_size: 32
+  learning_rate: 0.003
   lr_scheduler_type: cosine
   warmup_steps: 0.05
-  weight_decay: 0.03
-  train_sampling_strategy: group_by_length
+  weight_decay: 0.05
+  eval_steps: 0.25
 schedule:
   min_steps: 300
   max_draws_per_epoch: 24000
