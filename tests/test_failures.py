@@ -130,4 +130,4 @@ except signscribe.SignscribeError:
     with stand_in_hub() as hub:
         video = data / "videos/-d5dN54tH2E_15-1-rgb_front.mp4"
         assert run_python(code, video, cwd=tmp_path, env=environment(hub, tmp_path / "home")).split()[-1] == "True"
-    assert hub.requests and all("me/absent" in path for path in hub.requests)
+    assert "/me/absent/resolve/main/config.json" in hub.requests

@@ -28,7 +28,9 @@ T5 = {"model_type": "t5", "d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "
 BART = {"model_type": "bart", "d_model": 16, "encoder_layers": 1, "decoder_layers": 1, "encoder_ffn_dim": 8}
 CONFIGS = {
     "ctc": lambda **more: signscribe.KeypointCTCConfig(vocab_size=9, **ENCODER, **more),
-    "ctc-gru": lambda **more: signscribe.KeypointCTCConfig(vocab_size=9, architecture="gru", **ENCODER, **more),
+    "ctc-gru": lambda **more: signscribe.KeypointCTCConfig(
+        vocab_size=9, architecture="gru", steps_per_gloss=3, **ENCODER, **more
+    ),
     "seq2seq": lambda **more: signscribe.KeypointSeq2SeqConfig(
         vocab_size=9, architecture="transformer", **ENCODER, **more
     ),
@@ -171,3 +173,12 @@ def test_beam_search_with_ngrams_equals_brute_force(sentences, order, seed):
             assert chances.sum() == pytest.approx(1)
             totals[tokens] *= chances[padded[end]] ** 0.8 * np.exp(0.5)
     assert tuple(ctc.beam_search(np.log(table), 500, language)[0][0]) == max(totals, key=totals.get)
+
+
+def test_a_gloss_is_spelt_by_most_of_its_phases_in_order():
+    model = build("ctc-gru", ngram_order=2)
+    phases = [4, 13, 22, 4, 22, 5, 15, 24, 22]  # 4 whole, 4 in part, a stray 5, 6 in part, a stray 4
+    assert model.glosses(phases) == [(4, slice(0, 3)), (4, slice(3, 5)), (6, slice(6, 8))]
+    model.learn_ngrams([[4, 5]] * 9)
+    assert model.language_model.chances((0, 4, 13)).argmax() == 22
+    assert model.language_model.chances((4, 13, 22)).argmax() == 5

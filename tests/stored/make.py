@@ -19,6 +19,8 @@ SHORT = {"max_steps": 40, "eval_steps": 40, "min_steps": 0, "hidden_size": 8, "l
 STACK = {"intermediate_size": 8, "num_attention_heads": 2, "encoder_layers": 1, "decoder_layers": 1}
 GLOSSES = STACK | {"search_num_beams": [], "average_checkpoints": 1}
 PIXELS = {"backbone": BACKBONE, "resize": 32, "crop": 32, "max_steps": 2, "eval_steps": 2, "streams": "both"}
+RECOGNIZER = {"max_steps": 300, "eval_steps": 300, "hidden_size": 24, "dropout": 0, "distortion": 0, "time_warp": 0}
+RECOGNIZER |= {"steps_per_gloss": 2, "batch_size": 16}
 RUNS = {
     "keypoints-signer": ("keypoints", "corpus", STACK | {"normalization": "signer", "extra_views": None}),
     "keypoints": ("keypoints", "corpus", STACK),
@@ -27,8 +29,8 @@ RUNS = {
     "gloss2text-stochastic": ("gloss2text-stochastic", "corpus", GLOSSES),
     "smkd-flow": ("smkd-small", "videos", PIXELS),
     "stochastic-flow": ("stochastic-flow", "features", GLOSSES),
-    "keypoints-ctc": ("keypoints-ctc", "corpus", {"num_attention_heads": 2, "max_steps": 150, "dropout": 0}),
-    "keypoints-lm": ("keypoints-lm", "corpus", {"num_attention_heads": 2, "intermediate_size": 8}),
+    "keypoints-ctc": ("keypoints-ctc", "corpus", RECOGNIZER),
+    "keypoints-lm": ("keypoints-lm", "corpus", {"max_steps": 200, "eval_steps": 200, "kept_learning_rate": 1}),
 }
 
 

@@ -71,7 +71,13 @@ def test_a_start_with_no_encoder_in_common_is_refused(corpus):
 
 
 def test_the_recogniser_learns_timed_glosses_from_a_translators_encoder(cli, model, corpus, tmp_path):
-    signscribe.train("keypoints-ctc", corpus, tmp_path / "ctc", {"max_steps": 300, "eval_steps": 300, "dropout": 0}, from_model=model)
+    signscribe.train(
+        "keypoints-ctc",
+        corpus,
+        tmp_path / "ctc",
+        {"max_steps": 300, "eval_steps": 300, "dropout": 0, "steps_per_gloss": 1},
+        from_model=model,
+    )
     assert signscribe.evaluate(tmp_path / "ctc", corpus)["wer"] < 25
     clip = signing()
     late = signscribe.Keypoints.create(np.concatenate([np.full((50, 137, 2), np.nan), clip.xy]), clip.layout)

@@ -1,6 +1,7 @@
 """The app's page. Sentences go only into boxes and tables that show them as text."""
 
 import html
+import re
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
@@ -17,6 +18,7 @@ from signscribe.keypoints.drawing import draw_over
 
 _SWEEP_SECONDS, _KEEP_SECONDS = 60, 600
 _CAPTION_LINES = 12
+_BUTTONS: Any = ["download"]  # and not the one that shares
 _TRUE_PICTURE = gr.WebcamOptions(mirror=False)
 
 
@@ -52,13 +54,16 @@ def _clip_tab(pipeline: Any, folder: Path, examples: Mapping[str, Path | str]) -
             shown = [
                 gr.Textbox(label="Translation", interactive=False, elem_id="translation"),
                 gr.Textbox(label="Confidence", interactive=False, elem_id="confidence"),
-                _table("Alternatives", ["text", "confidence"]),
-                _table("Segments", ["start", "end", "text", "confidence"]),
+                _table("Alternatives", {"text": 75, "score": 25}),
+                _table("Segments", {"start": 15, "end": 15, "text": 55, "score": 15}),
                 gr.File(label="Subtitles", file_count="multiple", interactive=False, elem_id="subtitles"),
             ]
-    with gr.Row():
-        shown.append(gr.Video(label="Skeleton", interactive=False, autoplay=True, loop=True, height=360, scale=1))
-        shown.append(gr.Image(label="Attention in the first sentence", interactive=False, height=360, scale=2))
+    with left:
+        examples_place = gr.Column()
+        shown.append(
+            gr.Video(label="Skeleton", interactive=False, autoplay=True, loop=True, height=360, buttons=_BUTTONS)
+        )
+    shown.append(gr.Image(label="Attention in the first sentence", interactive=False, height=640, buttons=_BUTTONS))
     calibrated = bool(pipeline.model.config.calibration)
 
     def show(source: Path | str) -> list[Any]:
@@ -78,7 +83,7 @@ def _clip_tab(pipeline: Any, folder: Path, examples: Mapping[str, Path | str]) -
 
     button.click(show_upload, [video, file, typed], shown).then(lambda: (None, None), None, [video, file])
     if examples:
-        with left:
+        with examples_place:
             name = gr.Textbox(visible=False)
             labels = [[label] for label in examples]
             gr.Examples(labels, name, shown, lambda label: show(examples[label]), False, run_on_click=True)
@@ -89,7 +94,7 @@ def _live_tab(pipeline: Any) -> None:
         camera = gr.Image(
             label="Camera", sources=["webcam"], streaming=True, webcam_options=_TRUE_PICTURE, elem_id="camera"
         )
-        skeleton = gr.Image(label="Skeleton", interactive=False, elem_id="live-skeleton")
+        skeleton = gr.Image(label="Skeleton", interactive=False, buttons=[], elem_id="live-skeleton")
     captions = gr.Textbox(label="A sentence appears when you pause", lines=6, interactive=False, elem_id="captions")
     visit = gr.State(dict, delete_callback=lambda state: state and state["stream"].close())
 
@@ -108,9 +113,16 @@ def _live_tab(pipeline: Any) -> None:
     camera.stream(caption, [camera, visit], [skeleton, captions], stream_every=every, concurrency_limit=None)
 
 
-def _table(label: str, headers: list[str]) -> gr.Dataframe:
+def _table(label: str, widths: dict[str, int]) -> gr.Dataframe:
     return gr.Dataframe(
-        label=label, headers=headers, datatype="str", latex_delimiters=[], wrap=True, interactive=False, elem_id=label
+        label=label,
+        headers=list(widths),
+        column_widths=[f"{width}%" for width in widths.values()],
+        datatype="str",
+        latex_delimiters=[],
+        wrap=True,
+        interactive=False,
+        elem_id=label,
     )
 
 
@@ -130,7 +142,10 @@ def _values(findings: Findings, calibrated: bool) -> list[Any]:
 
 @contextmanager
 def _as_message() -> Iterator[None]:
+    """An upload is named as the visitor knows it, without the app's folder."""
     try:
         yield
     except SignscribeError as error:
-        raise gr.Error(html.escape(str(error)), duration=None, print_exception=False) from None
+        raise gr.Error(
+            html.escape(re.sub(r"\S*signscribe-\w+/\w+/", "", str(error))), duration=None, print_exception=False
+        ) from None

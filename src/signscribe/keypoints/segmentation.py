@@ -16,7 +16,7 @@ _MARGIN_SECONDS = 0.2
 _FLICKER_SECONDS = 0.2
 _LOWERING_SECONDS = 0.6
 # In hand radii. The gap between the two keeps a tremor from starting and ending sentences.
-MOVING, _STILL = 0.45, 0.3
+MOVING, _STILL = 0.45, 0.28
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class PauseFinder:
     @property
     def first_needed(self) -> int:
         """No span that is yet to come starts before this frame."""
-        return max(0, self._now - 2 * self.window) if self._start is None else self._start
+        return max(0, self._now - self._longest - 2 * self.window) if self._start is None else self._start
 
     def push(self, raised: np.ndarray, reach: np.ndarray, steps: np.ndarray) -> list[Span]:
         spans = [self._step(*frame) for frame in zip(raised.tolist(), reach.tolist(), steps.tolist(), strict=True)]
@@ -65,18 +65,31 @@ class PauseFinder:
             self._appeared, self._last_seen = now if gone else self._appeared, now
         if self._start is None:
             if raised and reach > MOVING:
-                first = self._appeared if now - self._appeared <= self.window else now
-                self._start, self._began, self._forced = max(first - self._margin, self._last_end), first, False
-                self._steps = [step] * (self._now - self._start)
+                just_appeared = now - self._appeared <= self.window
+                self._begin(self._appeared if just_appeared else now, step)
+            elif gone and not raised and self._is_held_up():  # a sign without movement
+                self._begin(self._appeared, step)
+                return self._end_at_last_sight()
             return None
         self._steps.append(step)
         if gone and not raised:
             return self._end_at_last_sight()
         if raised and reach < _STILL:
-            return self._end(max(now - self.window, self._began) + self._margin + 1)
+            moved = now - self.window - self._began
+            span = self._end(self._began + max(moved, 0) + self._margin + 1)
+            # A single jump of resting hands is the tracker's doing.
+            return span if moved >= self._frames(_FLICKER_SECONDS) or self._began == self._appeared else None
         # While the hands are still or away, a pause may have begun that would end the sentence in time.
         patience = self._margin if raised and step > _STILL / 4 else self.window
         return self._cut(self._start) if now - self._start > LONGER_THAN_TRAINED * self._longest + patience else None
+
+    def _begin(self, frame: int, step: float) -> None:
+        self._start = max(frame - (self._margin if frame == self._appeared else 0), self._last_end)
+        self._began, self._forced, self._steps = frame, False, [step] * (self._now - self._start)
+
+    def _is_held_up(self) -> bool:
+        """Whether the hands came into view no longer ago than a sentence lasts, and are in no span yet."""
+        return self._last_end <= self._appeared <= self._last_seen < self._appeared + self._longest
 
     def _end_at_last_sight(self) -> Span | None:
         # Hands that were at rest in view and then just leave it have signed nothing.

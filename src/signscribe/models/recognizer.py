@@ -33,11 +33,15 @@ class SignCTCModel(SignModel):
         return None
 
     def search(self, log_probabilities: Any, num_beams: int | None = None) -> list[tuple[list[int], float]]:
-        """The likeliest sequences of glosses for an array (steps, classes), the best first, with their chances."""
+        """The likeliest sequences of classes for an array (steps, classes), the best first, with their chances."""
         beams = num_beams or self.generation_config.num_beams or 1
         if beams == 1:
             return [(ctc.greedy_search(log_probabilities), 1.0)]
         return ctc.beam_search(log_probabilities, beams, self.language_model)
+
+    def glosses(self, classes: list[int]) -> list[tuple[int, slice]]:
+        """The id of each gloss that the classes spell, and which of them spell it."""
+        return [(token, slice(index, index + 1)) for index, token in enumerate(classes)]
 
     @torch.no_grad()
     def generate(self, inputs: Tensor | None = None, num_beams: int | None = None, **kwargs: Any) -> Tensor:
@@ -47,4 +51,5 @@ class SignCTCModel(SignModel):
         found = (
             self.search(table[:n], num_beams)[0][0] for table, n in zip(tables, output.lengths.tolist(), strict=True)
         )
-        return pad_sequence([torch.tensor([*tokens, ctc.BLANK]) for tokens in found], batch_first=True).to(self.device)
+        ids = [torch.tensor([*(token for token, _ in self.glosses(classes)), ctc.BLANK]) for classes in found]
+        return pad_sequence(ids, batch_first=True).to(self.device)

@@ -1,7 +1,8 @@
 """`pipeline("sign-language-recognition")`."""
 
-import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from statistics import geometric_mean
 from typing import Any
 
 import torch
@@ -14,7 +15,7 @@ from signscribe.pipelines.pieces import Piece
 from signscribe.pipelines.results import Answer, Part, Request
 
 RECOGNITION_TASK = "sign-language-recognition"
-_BEAMS_PER_ALTERNATIVE = 50
+_BEAMS_PER_ALTERNATIVE = 20
 """A wider search also keeps less likely hypotheses."""
 
 
@@ -63,19 +64,23 @@ class SignRecognitionPipeline(SignPipeline):
         return {"tables": logits.float().log_softmax(dim=2), "lengths": lengths}
 
     def postprocess(self, log_probabilities: torch.Tensor, num_beams: int | None, top_k: int | None) -> Answer:
-        table, names = log_probabilities.numpy(), self.tokenizer.convert_ids_to_tokens
-        tokens = self.model.search(table, num_beams)[0][0]
-        if not (spikes := ctc.align(table, tokens)):
+        table, model = log_probabilities.numpy(), self.model
+
+        def spelt(classes: list[int]) -> list[str]:
+            return self.tokenizer.convert_ids_to_tokens([token for token, _ in model.glosses(classes)])
+
+        best = model.search(table, num_beams)[0][0]
+        spikes, parts = ctc.align(table, best), []
+        for gloss, (_, run) in zip(spelt(best), model.glosses(best), strict=True):
+            own = spikes[run]
+            confidence = geometric_mean(max(spike.confidence, 1e-30) for spike in own)
+            parts.append(Part(gloss, own[0].start / len(table), own[-1].end / len(table), confidence))
+        if not parts:
             return Answer("", 0.0)
-        others = (
-            [found for found in self.model.search(table, _BEAMS_PER_ALTERNATIVE * top_k) if found[0] != tokens]
-            if top_k
-            else []
-        )
-        rest = sum(chance for _, chance in others)
-        return Answer(
-            " ".join(names(tokens)),
-            math.exp(sum(math.log(max(spike.confidence, 1e-30)) for spike in spikes) / len(spikes)),
-            [(" ".join(names(other)), chance / rest) for other, chance in others],
-            [Part(names(s.token), s.start / len(table), s.end / len(table), s.confidence) for s in spikes],
-        )
+        text, others = " ".join(part.text for part in parts), defaultdict[str, float](float)
+        for classes, chance in model.search(table, _BEAMS_PER_ALTERNATIVE * top_k) if top_k else ():
+            others[" ".join(spelt(classes))] += chance
+        others.pop(text, None)
+        rest = sum(others.values())
+        rivals = [(other, chance / rest) for other, chance in others.items()]
+        return Answer(text, geometric_mean(part.score for part in parts), rivals, parts)

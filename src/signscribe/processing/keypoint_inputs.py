@@ -49,9 +49,12 @@ class KeypointInputs(Inputs, ArrayFormat):
     """Treat a clip and its mirror image alike. Needs the normalisation `signer` or `parts`."""
     distortion: float = Field(0.0, ge=0, le=3)
     """The strength of time warping and spatial augmentation. Needs the normalisation `signer` or `parts`."""
+    time_warp: float | None = Field(default=None, ge=0, le=3)
+    """The strength of time warping, if it is not to be `distortion`."""
     picture_height: bool = False
     """With the normalisation `parts` and no body points, let the hands' height in the picture stand in for them."""
     usual_frame: tuple[float, PositiveFloat] | None = None
+    steps_per_gloss: PositiveInt = 1
     source_fps: PositiveFloat = 25.0
     """The rate of folders and Parquet files, which do not say theirs. `fps` is lower if keypoints were extracted."""
     shortest_seconds: float = 0.0
@@ -155,23 +158,23 @@ class KeypointInputs(Inputs, ArrayFormat):
         if not loaded:
             return []
         counts = np.array([self.frames_read(clip) for clip in loaded])
-        warps = rng is not None and self.distortion
-        if rng is not None and warps:
-            counts = np.rint(counts * np.exp(self.distortion * rng.uniform(-0.2, 0.2, len(loaded)))).astype(int)
-        counts = np.maximum(counts, steps or 1).clip(1)
-        if rng is not None and warps:
-            chosen = warp_time(np.array([len(clip) for clip in loaded]), counts, self.distortion, rng)
+        warp = self.distortion if self.time_warp is None else self.time_warp
+        if rng is not None and warp:
+            counts = np.rint(counts * np.exp(warp * rng.uniform(-0.2, 0.2, len(loaded)))).astype(int)
+        counts = np.maximum(counts, self.steps_per_gloss * np.array(steps or 0)).clip(1)
+        if rng is not None and warp:
+            chosen = warp_time(np.array([len(clip) for clip in loaded]), counts, warp, rng)
         else:
             sample = frame_skip_indices if self.sampling == "frame_skip" else fractional_indices
             chosen = [sample(len(clip), count, rng) for clip, count in zip(loaded, counts, strict=True)]
         xy = np.concatenate([clip.xy.take(frames, axis=0) for clip, frames in zip(loaded, chosen, strict=True)])
         owner = np.repeat(np.arange(len(loaded)), counts)
         heights = np.array([(c.height, c.scale) if isinstance(c, signer.CentredClip) else (0, 1) for c in loaded])
-        if rng is not None and warps and self.usual_frame:
+        if rng is not None and self.distortion and self.usual_frame:
             heights = reframe(heights, self.distortion, rng)
         if rng is not None and self.mirror:
             xy = mirror_some(xy, owner, self.points, rng)
-        if rng is not None and warps:
+        if rng is not None and self.distortion:
             xy = distort(xy, owner, self.points, self.distortion, rng)
         features = np.concatenate(list(self._features(xy, owner, heights).values()), axis=1)
         return [{"input_features": own} for own in np.split(features, counts.cumsum()[:-1])]

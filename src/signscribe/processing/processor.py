@@ -17,6 +17,7 @@ from signscribe.processing.gloss_inputs import GlossInputs
 from signscribe.processing.inputs import Inputs
 from signscribe.processing.keypoint_inputs import KeypointInputs
 from signscribe.processing.video_inputs import VideoInputs
+from signscribe.text.files import tidy
 from signscribe.video import Video
 
 FORMAT_VERSION = 1
@@ -103,7 +104,8 @@ class SignProcessor(Shareable, ProcessorMixin):
     def batch_decode(self, sequences: Any, **kwargs: Any) -> list[str]:
         """Trainer pads predictions and labels with -100, which not every tokenizer skips."""
         rows = sequences.tolist() if hasattr(sequences, "tolist") else sequences
-        return self.tokenizer.batch_decode([[int(token) for token in row if token >= 0] for row in rows], **kwargs)
+        texts = self.tokenizer.batch_decode([[int(token) for token in row if token >= 0] for row in rows], **kwargs)
+        return [tidy(text) for text in texts]
 
     def labelled(
         self, loaded: Sequence[Any], labels: Sequence[Sequence[int]], rng: np.random.Generator | None

@@ -10,10 +10,9 @@ from transformers import GenerationConfig
 from signscribe.corpora import Corpus
 from signscribe.errors import SignscribeError
 from signscribe.labels import steps_needed
-from signscribe.models.keypoint_ctc import KeypointCTCConfig
+from signscribe.models.keypoint_ctc import KeypointForCTC
 from signscribe.models.keypoint_lm import KeypointLMConfig, KeypointLMForConditionalGeneration
 from signscribe.models.layers.ctc import BLANK
-from signscribe.models.layers.ngrams import count_ngrams
 from signscribe.models.seq2seq import TOKEN_SETTINGS
 from signscribe.processing import SignProcessor, SignTokenizer
 from signscribe.processing.examples import read_references
@@ -53,6 +52,7 @@ def _new_processor(recipe: Recipe, corpus: Corpus, rows: Any, texts: list[str], 
         for part in sorted(set(recipe.inputs.parts) - set(inputs.parts)):
             print(f"The corpus has no {part} points, so the model will not read any.", file=sys.stderr)
         inputs = inputs.model_copy(update=described | {"source_fps": corpus.arrays.fps})
+        inputs = inputs.model_copy(update={"steps_per_gloss": recipe.model.get("steps_per_gloss", 1)})
     if recipe.recognises:
         return SignProcessor(SignTokenizer.for_ctc(texts), inputs, target)
     if recipe.config_class is KeypointLMConfig:
@@ -93,9 +93,9 @@ def _new_model(recipe: Recipe, processor: SignProcessor, texts: list[str]) -> An
             f"The model {recipe.config_class.model_type} cannot read these inputs: it has no setting {foreign[0]}."
         )
     labels = processor.label_ids(texts)
-    if recipe.config_class is KeypointCTCConfig and settings.get("ngram_order", 0) > 0:
-        settings["ngram_counts"] = count_ngrams(labels, settings["ngram_order"])
     model = _from_settings(recipe, processor, settings)
+    if isinstance(model, KeypointForCTC):
+        model.learn_ngrams(labels)
     if recipe.recognises:
         model.generation_config = GenerationConfig(num_beams=recipe.generation.num_beams, pad_token_id=BLANK)
         return model

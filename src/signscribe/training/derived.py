@@ -30,6 +30,7 @@ PathName = str | os.PathLike
 _MAY_DIFFER = {
     "augmentation_factor",
     "distortion",
+    "time_warp",
     "gloss_dropout",
     "shortest_seconds",
     "longest_seconds",

@@ -43,7 +43,7 @@ _DECIDED = {
     },
     "inputs": {
         *("layout", "fps", "source_fps", "aspect", "third_channel", "vocabulary", "sizes"),
-        *("shortest_seconds", "longest_seconds", "least_movement", "usual_frame"),
+        *("shortest_seconds", "longest_seconds", "least_movement", "usual_frame", "steps_per_gloss"),
     },
     "training": {
         *("output_dir", "resume_from_checkpoint", "predict_with_generate", "remove_unused_columns", "push_to_hub"),

@@ -39,6 +39,9 @@ class SignTrainer(Seq2SeqTrainer):
     def train(self, *args: Any, **kwargs: Any) -> Any:
         if getattr(self.model.config, "calibration", None):  # it was fitted to weights that are about to change
             self.model.config.calibration = None
+        # A model that was evaluated first counts as prepared, and each process would then train a copy of its own.
+        if self.args.world_size > 1 and self.model_wrapped is self.model:
+            self.model._is_accelerate_prepared = False
         return super().train(*args, **kwargs)
 
     def init_hf_repo(self, token: str | None = None, private: bool | None = None) -> None:

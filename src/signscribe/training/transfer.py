@@ -27,15 +27,8 @@ from signscribe.training.recipe import Pretrained, Recipe, load_recipe
 _STRUCTURE = (
     *("architecture", "luong_score", "hidden_size", "encoder_layers", "decoder_layers", "bidirectional"),
     *("num_attention_heads", "intermediate_size", "norm_first", "convolution_layers", "convolution_kernel_size"),
-    *(
-        "extra_views",
-        "frames_per_token",
-        "fusion",
-        "fusion_positions",
-        "variational",
-        "winner_takes_all",
-        "competitors",
-    ),
+    *("extra_views", "steps_per_gloss", "frames_per_token"),
+    *("fusion", "fusion_positions", "variational", "winner_takes_all", "competitors"),
     *("embedding_batch_norm", "tie_output", "backbone", "lstm_layers"),
 )
 
@@ -98,7 +91,8 @@ def carry_over(start: Any, model: Any, processor: SignProcessor) -> None:
         if (layer := name.rpartition(".")[0]) in vocabularies:
             before, now = vocabularies[layer]
             shared = list(before.keys() & now.keys())
-            new[name][[now[token] for token in shared]] = old[name][[before[token] for token in shared]]
+            rows, known = new[name].unflatten(0, (-1, len(now))), old[name].unflatten(0, (-1, len(before)))
+            rows[:, [now[token] for token in shared]] = known[:, [before[token] for token in shared]]
         elif old[name].shape == new[name].shape:
             new[name].copy_(old[name])
     # A new part starts silent, so that it does not drown those that its encoder knows.

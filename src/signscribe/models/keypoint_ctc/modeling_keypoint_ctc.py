@@ -1,14 +1,16 @@
 """Frames of keypoints to glosses."""
 
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from signscribe.models.keypoint_ctc.configuration_keypoint_ctc import KeypointCTCConfig
 from signscribe.models.keypoint_encoder import Blend, KeypointEncoder
 from signscribe.models.layers.ctc_loss import ctc_loss
-from signscribe.models.layers.ngrams import NgramModel
+from signscribe.models.layers.ngrams import NgramModel, count_ngrams
 from signscribe.models.recognizer import CTCOutput, SignCTCModel
 
 
@@ -19,7 +21,9 @@ class KeypointForCTC(SignCTCModel):
     def __init__(self, config: Any) -> None:
         super().__init__(config)
         self.encoder = KeypointEncoder(config)
-        self.classifier = nn.Linear(self.encoder.output_size, config.vocab_size)
+        # A GRU's states start small, and CTC would then answer only blanks for a long time.
+        self.norm = nn.LayerNorm(self.encoder.output_size)
+        self.classifier = nn.Linear(self.encoder.output_size, config.steps_per_gloss * config.vocab_size)
         self.post_init()
 
     @cached_property
@@ -27,7 +31,31 @@ class KeypointForCTC(SignCTCModel):
         config = self.config
         if not config.ngram_counts:
             return None
-        return NgramModel(config.ngram_counts, config.vocab_size, config.ngram_weight, config.gloss_bonus)
+        classes, bonus = self.classifier.out_features, config.gloss_bonus / config.steps_per_gloss
+        return NgramModel(config.ngram_counts, classes, config.ngram_weight, bonus)
+
+    def learn_ngrams(self, sentences: list[list[int]]) -> None:
+        """Count the language model from sentences of gloss ids. It also learns that a gloss's phases come in order."""
+        config = self.config
+        phases = (self._phases(torch.tensor([ids]))[0].tolist() for ids in sentences)
+        order = (config.ngram_order - 1) * config.steps_per_gloss + 1
+        config.ngram_counts = (
+            count_ngrams(phases, max(order, min(2, config.steps_per_gloss))) if config.ngram_order > 0 else None
+        )
+        self.__dict__.pop("language_model", None)
+
+    def glosses(self, classes: list[int]) -> list[tuple[int, slice]]:
+        """A gloss counts where at least half of its phases come in order."""
+        size = self.config.vocab_size
+        starts = [n for n, now in enumerate(classes) if not n or (now - classes[n - 1]) % size or now <= classes[n - 1]]
+        runs = (slice(*ends) for ends in pairwise([*starts, len(classes)]))
+        whole = (run for run in runs if 2 * (run.stop - run.start) >= self.config.steps_per_gloss)
+        return [(token, run) for run in whole if (token := classes[run.start] % size)]
+
+    def _phases(self, labels: Tensor) -> Tensor:
+        """(batch, glosses) to the classes of their phases. Padding stays padding."""
+        offsets = self.config.vocab_size * torch.arange(self.config.steps_per_gloss, device=labels.device)
+        return (labels[..., None] + offsets * (labels[..., None] > 0)).flatten(1)
 
     def forward(
         self,
@@ -36,7 +64,7 @@ class KeypointForCTC(SignCTCModel):
         labels: Tensor | None = None,
         **kwargs: Any,
     ) -> CTCOutput:
-        """There is a step for each frame.
+        """There is a step for each frame. Class k × vocab_size + i is phase k of gloss i.
 
         Args:
             input_features: (batch, frames, input_size).
@@ -45,9 +73,9 @@ class KeypointForCTC(SignCTCModel):
         """
         blend = Blend.draw(self, labels)
         encoded = self.encoder(input_features, attention_mask, blend=blend)
-        logits, lengths = self.classifier(encoded.last_hidden_state), encoded.lengths()
+        logits, lengths = self.classifier(self.norm(encoded.last_hidden_state)), encoded.lengths()
         if labels is None:
             return CTCOutput(logits=logits, lengths=lengths)
-        loss_of = partial(ctc_loss, logits, lengths)
+        labels, loss_of = self._phases(labels), partial(ctc_loss, logits, lengths)
         loss = loss_of(labels) if blend is None else blend.loss(loss_of(labels), loss_of, labels)
         return CTCOutput(loss / len(labels), logits, lengths)

@@ -37,4 +37,4 @@ training:
 schedule:
   min_steps: 300
   max_draws_per_epoch: 24000
-  metric: chrf
+  metric: loss
