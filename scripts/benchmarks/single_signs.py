@@ -68,8 +68,8 @@ def recordings(corpus: signscribe.Corpus, model: Path, split: str) -> None:
                     delays += [time - end for _, time in heard[touching.argmax() :][:1]]
         print(
             f"hands {'held' if held else 'gone'}: {100 * counts['own'] / len(rows):.1f}% have a segment of their own, "
-            f"accuracy {100 * counts['right'] / len(rows):.1f}; the stream differs in {counts['differing']} recordings, "
-            f"and answers at most {max(delays):.2f} s into a pause"
+            f"accuracy {100 * counts['right'] / len(rows):.1f}; {counts['differing']} streams differ from their file, "
+            f"and they answer at most {max(delays):.2f} s into a pause"
         )
 
 
@@ -82,9 +82,10 @@ def new_signs(corpus: signscribe.Corpus, folder: Path, split: str) -> None:
         known, fresh = [], []
         for index, text in enumerate(rows["text"][:]):
             seen[text] += 1
-            (fresh if text in new else known).extend(
-                [index] if name != "train" or text not in new or seen[text] <= EXAMPLES else []
-            )
+            if text not in new:
+                known.append(index)
+            elif name != "train" or seen[text] <= EXAMPLES:
+                fresh.append(index)
         parts = {f"known/{name}": known, "new/train" if name == "train" else f"unseen/{name}": fresh}
         for path, chosen in parts.items():
             if not (folder / f"{path}.parquet").exists():
@@ -101,9 +102,8 @@ def new_signs(corpus: signscribe.Corpus, folder: Path, split: str) -> None:
         )
         for data in ("known", "unseen")
     )
-    print(
-        f"AUROC of {len(known)} known against {len(unknown)} unknown: {mannwhitneyu(known, unknown)[0] / len(known) / len(unknown):.3f}"
-    )
+    area = mannwhitneyu(known, unknown)[0] / len(known) / len(unknown)
+    print(f"AUROC of {len(known)} known against {len(unknown)} unknown: {area:.3f}")
     print(f"min_score=0.5 declines {100 * (known < 0.5).mean():.0f}% and {100 * (unknown < 0.5).mean():.0f}% of them")
 
 

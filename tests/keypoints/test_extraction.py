@@ -87,3 +87,13 @@ except ImportError as error:
     loaded, message = run_python(code).splitlines()
     assert loaded == "[]"
     assert "pip install '.[video]'" in message
+
+
+def test_a_long_video_is_shared_among_workers_and_keeps_its_times(data, landmarker, tmp_path, monkeypatch):
+    monkeypatch.setattr("signscribe.keypoints.extraction._TICKS_IN_STRETCH", 6)
+    person = next(Video(data / "videos/-d5dN54tH2E_15-1-rgb_front.mp4").frames(12))[::2, ::2].copy()
+    shown = [4 <= tick < 8 or tick >= 17 for tick in range(21)]
+    path = write_video(tmp_path / "long.mp4", [person * there for there in shown], rate=12)
+    extractor = KeypointExtractor.create()
+    assert len(extractor._stretches(Video(path), 60)) == 3
+    assert [clip.seen("body").tolist() for clip in extractor.extract_all([path, path])] == [shown] * 2

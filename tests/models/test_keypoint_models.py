@@ -133,7 +133,9 @@ def test_the_readouts_decode_from_a_cache_as_they_do_without(beams):
 def test_the_pictures_height_is_read_only_for_clips_framed_about_as_in_training():
     clip = signing().to_layout("hands")
     inputs = KeypointInputs(normalization="parts", picture_height=True).fitted([{"keypoints": clip.to_row()}])
-    usual, lower, other_units = inputs.load([clip.xy, clip.xy + [0, 0.5 * inputs.usual_frame[1]], clip.xy / 720])
+    usual, lower, other_units = inputs.load(
+        [clip.xy, clip.xy + np.array([0, 0.5 * inputs.usual_frame[1]]), clip.xy / 720]
+    )
     found = [(one.height, one.scale) for one in (usual, lower, other_units)]
     np.testing.assert_allclose(found, [(0, 1), (0.5, 1), (0, 0)], atol=1e-3)
     assert (

@@ -172,3 +172,12 @@ def test_clips_without_the_target_are_left_out_with_a_notice(tmp_path, capsys):
     signscribe.train("keypoints", tmp_path / "corpus", tmp_path / "model", TINY | {"target": "gloss"})
     assert "1 clips of the train split have no gloss" in capsys.readouterr().err
     assert list(signscribe.evaluate(tmp_path / "model", tmp_path / "corpus", "train")["hypotheses"]) == ["1"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"architecture": "luong"}, {"normalization": "2d", "mirror": False, "distortion": 0}, {"parts": ["body", "face"]}],
+)
+def test_the_default_recipe_takes_the_papers_options(small, tmp_path, change):
+    signscribe.train("keypoints", small, tmp_path / "model", TINY | change)
+    assert signscribe.evaluate(tmp_path / "model", small)["clips"] == len(rows_of(small, "test"))

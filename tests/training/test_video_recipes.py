@@ -208,3 +208,13 @@ def test_without_a_flow_model_the_flow_backbone_is_trained(runs, tmp_path):
     )
     backbone = pipeline(RECOGNITION, model=tmp_path / "model").model.streams["flow"].backbone
     assert backbone.embedder.embedder.normalization.num_batches_tracked == 2
+
+
+def test_a_clip_too_short_for_its_glosses_is_named_and_the_rest_train(tmp_path, capsys):
+    for name, frames in (("short", frames_of("RED")), ("long", frames_of("RED BLUE"))):
+        encode_video(frames, 25, tmp_path / f"{name}.mp4", lossless=True)
+    (tmp_path / "m.csv").write_text("path,gloss\nshort.mp4,RED RED BLUE\nlong.mp4,RED BLUE\n")
+    signscribe.prepare("manifest", tmp_path / "m.csv", tmp_path / "corpus", workers=1)
+    settings = SMALL | {"backbone": BACKBONE, "max_steps": 2}
+    assert signscribe.train("smkd-small", tmp_path / "corpus", tmp_path / "model", settings)["steps"] == 2
+    assert "1 of 2 clips.\n  short (12 frames, where its glosses need 13)" in capsys.readouterr().err

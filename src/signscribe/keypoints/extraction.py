@@ -28,7 +28,8 @@ _TICKS_IN_STRETCH = 360
 class _Stretch(NamedTuple):
     video: Video
     origin: float | None = None
-    is_last: bool = True
+    ticks: int | None = None
+    """The last stretch of a video has as many as there are."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,9 @@ class KeypointExtractor:
         starts = [index * step for index in range(int(seconds / step))]
         if len(starts) < 2:
             return [_Stretch(video)]
-        fixed = [_Stretch(replace(video, start=start, end=start + step), start, is_last=False) for start in starts[:-1]]
+        fixed = [
+            _Stretch(replace(video, start=start, end=start + step), start, _TICKS_IN_STRETCH) for start in starts[:-1]
+        ]
         return [*fixed, _Stretch(replace(video, start=starts[-1]), starts[-1])]
 
     def _extract(self, max_seconds: float, stretch: _Stretch) -> tuple[np.ndarray, bool]:
@@ -93,8 +96,8 @@ class KeypointExtractor:
                 frames.append(frames[-1] if picture is previous else self.detect(landmarker, picture, len(frames)))
                 previous = picture
         found = np.stack(frames or [np.zeros((len(self.layout), 3), np.float32)])
-        ticks = np.arange(len(found) if stretch.is_last else _TICKS_IN_STRETCH)
-        return found.take(ticks, axis=0, mode="clip"), stretch.is_last
+        ticks = np.arange(stretch.ticks or len(found))
+        return found.take(ticks, axis=0, mode="clip"), stretch.ticks is None
 
     def detect(self, landmarker: Any, picture: np.ndarray, tick: int) -> np.ndarray:
         """(points, 3): x, y and confidence."""

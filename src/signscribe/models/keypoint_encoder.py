@@ -46,6 +46,8 @@ class KeypointEncoderConfig(SignConfig):
         check_heads(self.hidden_size, self.num_attention_heads if self.architecture == "transformer" else 1)
         if self.convolution_kernel_size % 2 == 0:
             raise SignscribeError(f"convolution_kernel_size must be odd, not {self.convolution_kernel_size}.")
+        if self.architecture != "transformer":  # a Transformer of no layers is a mere norm, but a GRU must have one
+            self.encoder_layers = self.encoder_layers or 1
         if self.mixup < 0:
             raise SignscribeError(f"mixup cannot be negative, as {self.mixup} is.")
         super().__post_init__(**kwargs)

@@ -217,11 +217,9 @@ class KeypointInputs(Inputs, ArrayFormat):
             clip = clip.at_rate(self.fps)
         if self.trim:
             clip = signer.trim_to_signing(clip)
-        return (
-            signer.centred(clip, self.mirror, self.normalization == "parts", self.usual_frame)
-            if self.is_centred
-            else clip
-        )
+        if not self.is_centred:
+            return clip
+        return signer.centred(clip, self.mirror, self.normalization == "parts", self.usual_frame)
 
     def _features(self, xy: np.ndarray, owner: np.ndarray, heights: np.ndarray) -> dict[str, np.ndarray]:
         if self.normalization == "parts":

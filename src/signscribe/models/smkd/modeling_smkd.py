@@ -147,8 +147,11 @@ class SMKDForCTC(SignCTCModel):
         steps = hidden.shape[1]
         if len(visual) == 2:
             hidden = self.fusion(visual["rgb"], visual["flow"], _mask(lengths, steps))
+        hidden = hidden.to(self.lstm.weight_ih_l0.dtype)
         sequences = pack_padded_sequence(hidden, lengths.cpu(), batch_first=True, enforce_sorted=False)
-        return self.classifier(pad_packed_sequence(self.lstm(sequences)[0], batch_first=True, total_length=steps)[0])
+        with torch.autocast("cpu", enabled=False):  # many processors have no LSTM in 16 bits
+            states = self.lstm(sequences)[0]
+        return self.classifier(pad_packed_sequence(states, batch_first=True, total_length=steps)[0])
 
     def _check(self, given: dict[str, Any]) -> dict[str, Tensor]:
         for name, values in given.items():
