@@ -1,8 +1,8 @@
 import pytest
 
 from signscribe import SignscribeError
+from signscribe.training.arguments import training_arguments
 from signscribe.training.recipe import load_recipe, recipe_names
-from signscribe.training.setup import training_arguments
 
 
 @pytest.mark.parametrize("name", recipe_names())

@@ -61,9 +61,9 @@ def test_the_rate_halves_on_schedule_and_tensorboard_gets_events(small, tmp_path
 
 
 def test_the_best_checkpoint_is_kept_and_not_the_last(small, tmp_path, monkeypatch):
-    scores = iter([10, 30, 20, 30])
-    monkeypatch.setattr(signscribe.Scorer, "scores", lambda self: dict.fromkeys(("chrf", "accuracy"), next(scores, 30)))
-    constant = TINY | {"lr_scheduler_type": "constant", "eval_steps": 2}
+    scores, real = iter([10, 30, 20, 30]), signscribe.Scorer.scores
+    monkeypatch.setattr(signscribe.Scorer, "scores", lambda self: real(self) | {"chrf": next(scores, 30)})
+    constant = TINY | {"lr_scheduler_type": "constant", "eval_steps": 2, "metric": "chrf"}
     assert signscribe.train("keypoints", small, tmp_path / "long", constant | {"max_steps": 6})["weights"] == "step 4"
     signscribe.train("keypoints", small, tmp_path / "short", constant | {"max_steps": 4})
     torch.testing.assert_close(
