@@ -71,7 +71,7 @@ def ensemble(
     model = SignEnsembleForConditionalGeneration.from_models([pipeline.model for pipeline in pipelines])
     results: dict[str, Any] = {"members": len(model.config.members), "validation": None}
     recipe_file = Path(models[0], RECIPE_FILE)
-    facts = report = None
+    facts = settings = report = None
     with whole_folder(Path(output)) as folder:
         if corpus is not None:
             recipe = load_recipe(recipe_file, overrides)
@@ -84,11 +84,12 @@ def ensemble(
                 recipe.schedule, model=model, args=args, processing_class=processor, eval_dataset=rows
             )
             results |= search_decoding(trainer, trainer.evaluate())
+            settings = {key: recipe.as_written[key] for key in ("generation", "card")}
             facts, report = corpus_facts(data), calibrate(model, processor, data, recipe.schedule.protocol)
         model.save_pretrained(folder)
         processor.save_pretrained(folder)
         copy_frontend(Path(models[0]), folder)
-        write_card(folder, model, processor, facts, report=report)
+        write_card(folder, model, processor, facts, settings, report)
         (folder / RESULTS_FILE).write_text(json.dumps(results, indent=1))
         if recipe_file.exists():
             shutil.copy(recipe_file, folder)
