@@ -173,3 +173,24 @@ def test_a_compressed_model_is_small_and_loads_with_from_pretrained(tmp_path, se
     logits, original = AutoModelForSeq2SeqLM.from_pretrained(tmp_path)(**batch()).logits, model(**batch()).logits
     torch.testing.assert_close(logits, small(**batch()).logits)
     assert 0 < (logits - original).norm() < 0.3 * original.norm()
+
+
+def test_the_competitions_gradient_equals_autograds(monkeypatch):
+    from signscribe.models.layers import variational
+
+    monkeypatch.setattr(variational, "_VALUES_IN_CACHE", 24)
+    monkeypatch.setattr(variational, "random_int16", lambda like: torch.arange(12).view(4, 3).expand_as(like) * 999)
+    blocks, weights = torch.randn(5, 4, 3, requires_grad=True), torch.randn(5, 4, 3)
+    passed, divergence = variational._Competition.apply(blocks, 1.67)
+    shares = ((blocks + variational._gumbel(variational.random_int16(blocks))) / 1.67).softmax(dim=1)
+    expected = (blocks * shares * weights).sum() + 0.3 * (
+        blocks.softmax(dim=1) * (4 * blocks.softmax(dim=1)).log()
+    ).sum()
+    found = (passed * weights).sum() + 0.3 * divergence
+    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(*(torch.autograd.grad(total, blocks) for total in (found, expected)))
+
+
+def test_the_gradient_of_the_weights_kl_equals_finite_differences():
+    layer = VariationalLinear(3, 2).double()
+    assert torch.autograd.gradcheck(lambda *_: layer.divergence(), tuple(layer.parameters()))

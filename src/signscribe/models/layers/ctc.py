@@ -34,32 +34,43 @@ def beam_search(
     """The likeliest sequences, the best first, each with its chance on a common scale, summed over its alignments."""
     # A prefix is a node of a trie, so that neither extending nor comparing it depends on its length.
     parents, last_tokens = [0], [BLANK]
-    contexts, factors = [language_model.start if language_model else ()], [1.0]
+    contexts = {0: language_model.start if language_model else ()}
     children: dict[tuple[int, int], int] = {}
     beams = {0: [1.0, 0.0]}  # the probabilities of ending in a blank and in the last token, rescaled at each step
     margin = (_NEGLIGIBLE_WITH_LANGUAGE if language_model else _NEGLIGIBLE) + math.log(num_beams)
     least = math.exp(-margin)
+    after_blank = False
     for chances in _likely_classes(log_probabilities, margin, num_beams + 1):
         blank = chances.pop(BLANK, 0.0)
-        if not chances:
-            beams = {node: [in_blank + in_token, 0.0] for node, (in_blank, in_token) in beams.items()}
+        if not chances:  # most steps, and they change only how the prefixes end
+            after_blank = True
             continue
+        if after_blank:
+            beams, after_blank = (
+                {node: [in_blank + in_token, 0.0] for node, (in_blank, in_token) in beams.items()},
+                False,
+            )
         grown = {
             node: [(in_blank + in_token) * blank, in_token * chances.get(last_tokens[node], 0.0)]
             for node, (in_blank, in_token) in beams.items()
+            if blank or in_token
         }
         for node, (in_blank, in_token) in beams.items():
             for token, chance in chances.items():
-                if (in_blank + in_token) * chance < least:
-                    break
+                reach = chance * (in_blank if token == last_tokens[node] else in_blank + in_token)
+                if reach < least:
+                    continue
                 child = children.setdefault((node, token), len(parents))
                 if child == len(parents):
                     parents.append(node)
                     last_tokens.append(token)
-                    contexts.append((*contexts[node], token)[1:])
-                    factors.append(float(language_model.factors(contexts[node])[token]) if language_model else 1.0)
-                reach = in_blank if token == last_tokens[node] else in_blank + in_token
-                grown.setdefault(child, [0.0, 0.0])[1] += reach * chance * factors[child]
+                if language_model:
+                    contexts[child] = (*contexts[node], token)[1:]
+                    reach *= language_model.factors(contexts[node]).item(token)
+                if child in grown:
+                    grown[child][1] += reach
+                else:
+                    grown[child] = [0.0, reach]
         kept = sorted([(a + b, node, a, b) for node, (a, b) in grown.items()], reverse=True)[:num_beams]
         top = kept[0][0]
         beams = {node: [a / top, b / top] for total, node, a, b in kept if total >= least * top}
@@ -74,7 +85,9 @@ def beam_search(
             node = parents[node]
         return tokens[::-1]
 
-    return [(spelt(n), final_chance(n)) for n in sorted(beams, key=final_chance, reverse=True) if final_chance(n)]
+    return [
+        (spelt(node), chance) for chance, node in sorted(((final_chance(n), n) for n in beams), reverse=True) if chance
+    ]
 
 
 def _likely_classes(log_probabilities: np.ndarray, margin: float, count: int) -> list[dict[int, float]]:
