@@ -147,7 +147,7 @@ class SMKDForCTC(SignCTCModel):
         steps = hidden.shape[1]
         if len(visual) == 2:
             hidden = self.fusion(visual["rgb"], visual["flow"], _mask(lengths, steps))
-        hidden = hidden.to(self.lstm.weight_ih_l0.dtype)
+        hidden = hidden.to(self.dtype)
         sequences = pack_padded_sequence(hidden, lengths.cpu(), batch_first=True, enforce_sorted=False)
         with torch.autocast("cpu", enabled=False):  # many processors have no LSTM in 16 bits
             states = self.lstm(sequences)[0]
