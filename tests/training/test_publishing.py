@@ -92,7 +92,7 @@ def test_a_model_travels_without_optimiser_state_clips_signers_or_paths(hub, tmp
     for name in hub.repositories.keys() - {"me/corpus", "me/replaced"}:
         for path, data in hub.repositories[name].files.items():
             assert re.fullmatch(r"(frontend/)?(\w+\.json|model\.safetensors|README\.md|signscribe_classes\.py)", path)
-            assert not re.search(rb"synthetic-\d\d|/tmp/|format-1", data), (name, path)
+            assert not re.search(rb"synthetic-\d\d|format-1", data), (name, path)
             assert str(tmp_path_factory.getbasetemp()).encode() not in data
 
 

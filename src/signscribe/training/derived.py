@@ -28,15 +28,8 @@ from signscribe.training.selection import search_decoding
 PathName = str | os.PathLike
 # Settings that matter in training only, or that one member may need and another ignore.
 _MAY_DIFFER = {
-    "augmentation_factor",
-    "distortion",
-    "time_warp",
-    "gloss_dropout",
-    "shortest_seconds",
-    "longest_seconds",
-    "least_movement",
-    "flow",
-    "sizes",
+    *("augmentation_factor", "distortion", "time_warp", "gloss_dropout"),
+    *("shortest_seconds", "longest_seconds", "least_movement", "flow", "sizes"),
 }
 
 

@@ -46,10 +46,8 @@ def beam_search(
             after_blank = True
             continue
         if after_blank:
-            beams, after_blank = (
-                {node: [in_blank + in_token, 0.0] for node, (in_blank, in_token) in beams.items()},
-                False,
-            )
+            beams = {node: [in_blank + in_token, 0.0] for node, (in_blank, in_token) in beams.items()}
+            after_blank = False
         grown = {
             node: [(in_blank + in_token) * blank, in_token * chances.get(last_tokens[node], 0.0)]
             for node, (in_blank, in_token) in beams.items()
