@@ -295,7 +295,9 @@ def test_an_option_of_another_kind_is_an_error(cli, tmp_path):
 
 
 def test_each_kind_has_an_entry_point(tmp_path):
-    assert {path.stem for path in SCRIPTS.glob("*.py")} == {f"prepare_{kind.replace('-', '_')}" for kind in KINDS}
+    assert {path.stem for path in SCRIPTS.glob("prepare_*.py")} == {
+        f"prepare_{kind.replace('-', '_')}" for kind in KINDS
+    }
     subprocess.run([sys.executable, SCRIPTS / "prepare_synthetic.py", tmp_path / "corpus", "--clips", "24"], check=True)
     assert len(all_rows(tmp_path / "corpus")) == 24
 

@@ -80,7 +80,8 @@ def test_glosses_with_times_from_a_video_a_folder_an_array_and_a_row(runs, tmp_p
 def test_the_pipeline_computes_what_the_model_does_on_the_processors_batch(runs):
     recognise, frames = pipeline(RECOGNITION, model=runs / "fused"), frames_of("RED GREEN BLUE GREEN")
     expected = recognise.model(**recognise.processor(frames)).logits[0].log_softmax(dim=1)
-    torch.testing.assert_close(recognise.forward(recognise.preprocess(frames)[0]), expected, atol=1e-4, rtol=0)
+    [[piece]] = recognise.pieces([frames], {}, recognise.options()[2])
+    torch.testing.assert_close(recognise.forward(piece.loaded)["tables"][0], expected, atol=1e-4, rtol=0)
 
 
 def test_the_flow_backbone_stays_as_it_was_trained(runs):
