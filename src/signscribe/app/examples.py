@@ -31,6 +31,5 @@ def synthetic_examples(pipeline: Any, folder: Path) -> dict[str, Path | str]:
             examples[f"synthetic signer, sentence {number}"] = path = folder / f"synthetic-{number}.mp4"
             path.write_bytes(take()["video"].source)
     elif inputs.kind == "glosses":
-        glosses = " ".join(inputs.vocabulary[len(inputs.vocabulary) // 2 :][:2])
-        examples[glosses] = glosses
+        examples[inputs.example] = inputs.example
     return examples

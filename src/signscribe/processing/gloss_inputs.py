@@ -32,6 +32,11 @@ class GlossInputs(Inputs):
     def columns(self) -> list[str]:
         return ["gloss"]
 
+    @property
+    def example(self) -> str:
+        """An input that the model can read, for its card and the app."""
+        return " ".join(self.vocabulary[len(self.vocabulary) // 2 :][:2])
+
     def fitted(self, rows: Iterable[Mapping[str, Any]]) -> Self:
         vocabulary = sorted({gloss for row in rows for gloss in self._read(row)})
         return self.parse(self.model_dump() | {"vocabulary": vocabulary})

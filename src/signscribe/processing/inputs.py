@@ -40,9 +40,9 @@ class Inputs(Settings):
     def load(self, sources: Sequence[Any], **options: Any) -> list[Any]:
         """Read each source, and do the work that is the same for every draw."""
 
+    @abstractmethod
     def encode(self, loaded: Any, rng: np.random.Generator | None = None) -> dict[str, np.ndarray]:
         """The model's inputs, with time on the first axis. A generator turns augmentation on."""
-        raise NotImplementedError
 
     def encode_all(
         self, loaded: Sequence[Any], rng: np.random.Generator | None = None, steps: Sequence[int] | None = None

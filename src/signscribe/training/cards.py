@@ -51,7 +51,7 @@ def write_card(
 
     corpus, settings = corpus or {}, settings or {}
     stated = (corpus.get("about") or {}) | {k: v for k, v in (settings.get("card") or {}).items() if v}
-    task = task_of(model)
+    task = task_of(model.config)
     title = stated.get("title") or f"{model.config.model_type} for {task}"
     languages = [stated[key] for key in ("sign_language", "spoken_language") if key in stated]
     header = ModelCardData(
@@ -132,7 +132,7 @@ def _overview(processor: Any, stated: Mapping[str, str]) -> list[tuple[str, str]
 
 def _example(inputs: Any) -> str:
     if isinstance(inputs, GlossInputs):
-        return json.dumps(" ".join(inputs.vocabulary[len(inputs.vocabulary) // 2 :][:2]), ensure_ascii=False)
+        return json.dumps(inputs.example, ensure_ascii=False)
     return '"features.npz"' if inputs.kind == "features" else '"clip.mp4"'
 
 

@@ -53,7 +53,7 @@ def evaluate(
     rows = labelled_rows(readable_corpus(data, inputs, landmarker), split, inputs, target)
     report = _report(_translate(translate, rows, **options), rows, protocol, target) | _provenance(data, split)
     if card:
-        add_results(Path(model), report, task_of(translate.model))
+        add_results(Path(model), report, task_of(translate.model.config))
     return report
 
 

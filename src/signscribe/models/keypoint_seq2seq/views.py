@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from signscribe.models.keypoint_encoder import Blend, KeypointEncoder
-from signscribe.models.layers.attention import Attention, Memory
+from signscribe.models.layers.attention import Attention, Memory, split_heads
 from signscribe.models.layers.cache import DecoderCache
 from signscribe.models.layers.packing import Packing
 from signscribe.models.layers.parts import has_two_sides, kind_of
@@ -79,7 +79,7 @@ class Readouts(nn.Module):
         text = self.norm(text + self.history(text, packing, None, cache))
         queries, gates, priors = (_STEERING_SCALE * self.steering(text)).chunk(3, dim=1)
         keys, values = self._keys_and_values(memory, cache)
-        queries = self._split_heads(packing.unpack(queries).reshape(len(keys), -1, queries.shape[1]))
+        queries = split_heads(packing.unpack(queries).reshape(len(keys), -1, queries.shape[1]), keys.shape[1])
         mask = None if memory[1].mask is None else memory[1].mask[:, None, None]
         pooled = nn.functional.scaled_dot_product_attention(queries, keys, values, mask)
         pooled = packing.pack(pooled.transpose(1, 2).reshape(packing.rows, packing.length, -1))
@@ -95,10 +95,7 @@ class Readouts(nn.Module):
         positions = packing.sinusoids(self.width).to(frames.dtype)
         views = zip(self.keys, frames.chunk(self.count, dim=1), strict=True)
         keys = torch.cat([key(view + positions) for key, view in views], dim=1)
-        both = tuple(self._split_heads(packing.unpack(one)) for one in (keys, frames))
+        both = tuple(split_heads(packing.unpack(one), self.count * self.heads) for one in (keys, frames))
         if cache is not None:
             cache.memory[self] = both
         return both
-
-    def _split_heads(self, padded: Tensor) -> Tensor:
-        return padded.unflatten(2, (self.count * self.heads, -1)).transpose(1, 2)

@@ -42,7 +42,7 @@ class Attention(nn.Module):
             return self.output(self._row_by_row(self.query(hidden), self.key(source), self.value(source), packing))
         keys, values = self._keys_and_values(hidden, packing, memory, cache)
         # The beams of a clip attend to one memory, so they line up as further queries of one row.
-        queries = self._split_heads(packing.unpack(self.query(hidden)).reshape(len(keys), -1, hidden.shape[-1]))
+        queries = split_heads(packing.unpack(self.query(hidden)).reshape(len(keys), -1, hidden.shape[-1]), self.heads)
         attended, probabilities = self._attend(
             queries, keys, values, self._mask(packing, memory, keys.shape[2]), weights is not None
         )
@@ -68,7 +68,7 @@ class Attention(nn.Module):
         lengths = packing.mask.sum(dim=1).tolist()
         attended = []
         for row in zip(queries.split(lengths), keys.split(lengths), values.split(lengths), strict=True):
-            query, key, value = (self._split_heads(part[None]) for part in row)
+            query, key, value = (split_heads(part[None], self.heads) for part in row)
             attended.append(self._attend(query, key, value, None, False)[0][0].transpose(0, 1).flatten(1))
         return torch.cat(attended)
 
@@ -78,7 +78,7 @@ class Attention(nn.Module):
         if cache is not None and self in cache.memory:
             return cache.memory[self]
         source, source_packing = memory or (hidden, packing)
-        both = tuple(self._split_heads(source_packing.unpack(layer(source))) for layer in (self.key, self.value))
+        both = tuple(split_heads(source_packing.unpack(layer(source)), self.heads) for layer in (self.key, self.value))
         if cache is not None and memory is not None:
             both = cache.memory[self] = tuple(tensor.contiguous() for tensor in both)
         elif cache is not None:
@@ -95,5 +95,7 @@ class Attention(nn.Module):
         mask = (packing if memory is None else memory[1]).mask
         return None if mask is None else mask[:, None, None]
 
-    def _split_heads(self, padded: Tensor) -> Tensor:
-        return padded.unflatten(2, (self.heads, -1)).transpose(1, 2)
+
+def split_heads(padded: Tensor, heads: int) -> Tensor:
+    """(rows, length, width) to (rows, heads, length, width / heads)."""
+    return padded.unflatten(2, (heads, -1)).transpose(1, 2)
