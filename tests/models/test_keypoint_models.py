@@ -24,6 +24,7 @@ ENCODER = {
 }
 ENCODER |= {"num_attention_heads": 2, "intermediate_size": 8, "convolution_layers": 1, "encoder_layers": 1}
 VIEWS = {"architecture": "transformer", "encoder_layers": 0, "extra_views": ["shape", "place"], "mirror_views": True}
+POOLED = VIEWS | {"extra_views": ["place", "outline", "bones"], "pool_hands": True}
 T5 = {"model_type": "t5", "d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "decoder_start_token_id": 0}
 BART = {"model_type": "bart", "d_model": 16, "encoder_layers": 1, "decoder_layers": 1, "encoder_ffn_dim": 8}
 CONFIGS = {
@@ -35,6 +36,7 @@ CONFIGS = {
         vocab_size=9, architecture="transformer", **ENCODER, **more
     ),
     "views": lambda **more: signscribe.KeypointSeq2SeqConfig(vocab_size=9, **ENCODER | VIEWS, **more),
+    "pooled": lambda **more: signscribe.KeypointSeq2SeqConfig(vocab_size=9, **ENCODER | POOLED, **more),
     "luong": lambda **more: signscribe.KeypointSeq2SeqConfig(vocab_size=9, **ENCODER, **more),
     "t5": lambda **more: signscribe.KeypointLMConfig(
         seq2seq=T5 | {"vocab_size": 9, "dropout_rate": 0}, **ENCODER, **more
@@ -97,23 +99,56 @@ def test_a_mirror_swaps_the_sides_features_so_that_one_encoder_serves_both():
     np.testing.assert_allclose(np.roll(mirrored, ours.shape[1] // 2, axis=1), ours, atol=1e-3)
 
 
-def test_with_mirror_views_a_clip_and_its_mirror_image_get_the_same_logits():
-    model, inputs = build("views"), batch()
+@pytest.mark.parametrize("name", ["views", "pooled"])
+def test_with_mirror_views_a_clip_and_its_mirror_image_get_the_same_logits(name):
+    model, inputs = build(name), batch()
     mirrored = inputs | {"input_features": inputs["input_features"].roll(18, dims=2)}
     torch.testing.assert_close(model(**mirrored).logits, model(**inputs).logits)
 
 
-def test_the_shape_view_is_blind_to_place_and_the_place_view_to_shape():
-    inputs, clip = KeypointInputs(layout="hands", parts=["hands"], normalization="parts"), signing().to_layout("hands")
-    moved, bent = clip.xy.copy(), clip.xy.copy()
+def views_that_notice(settings, original, *others):
+    """For each other clip of hands, the views whose states differ from the original's."""
+    inputs = KeypointInputs(layout="hands", parts=["hands"], normalization="parts")
+    config = signscribe.KeypointSeq2SeqConfig(**ENCODER | settings | inputs.model_settings())
+    encoder, views = AutoModelForSeq2SeqLM.from_config(config).eval().encoder, np.array(["whole", *config.extra_views])
+    features = signscribe.SignProcessor(signscribe.SignTokenizer.train(["a"]), inputs)([original, *others])
+    first, *rest = encoder(**features).last_hidden_state.unflatten(2, (len(views), -1))
+    return [set(views[(states - first).abs().amax(dim=(0, 2)).detach().numpy() > 1e-3]) for states in rest]
+
+
+def test_each_view_is_blind_to_what_it_leaves_out():
+    xy = signing().to_layout("hands").xy
+    moved, bent, tips = xy.copy(), xy.copy(), xy.copy()
     moved[:, 21:] += 40
-    bent[:, [15, 16]] = clip.xy[:, [16, 15]]
-    config = signscribe.KeypointSeq2SeqConfig(**ENCODER | VIEWS | inputs.model_settings())
-    encoder = AutoModelForSeq2SeqLM.from_config(config).eval().encoder
-    features = signscribe.SignProcessor(signscribe.SignTokenizer.train(["a"]), inputs)([clip.xy, moved, bent])
-    original, *others = encoder(**features).last_hidden_state.unflatten(2, (3, -1))
-    changed = [((other - original).abs().amax(dim=(0, 2)) > 1e-3).tolist() for other in others]
-    assert changed == [[True, False, True], [True, True, False]]
+    bent[:, [15, 16]] = xy[:, [16, 15]]
+    tips[:, [12, 20]] = xy[:, [20, 12]]
+    assert views_that_notice(
+        VIEWS | {"extra_views": ["shape", "place", "outline", "bones"]}, xy, moved, bent, tips
+    ) == [
+        {"whole", "place", "outline", "bones"},
+        {"whole", "shape", "bones"},
+        {"whole", "shape", "bones", "outline"},
+    ]
+
+
+def test_pooled_hands_may_be_called_either_left_or_right_but_a_mirror_image_still_differs():
+    clip = signing().to_layout("hands")
+    clips = clip.xy, np.roll(clip.xy, 21, axis=1), clip.mirrored().xy
+    every_view = {"whole", *POOLED["extra_views"]}
+    assert views_that_notice(POOLED, *clips) == [set(), every_view]
+    assert views_that_notice(POOLED | {"pool_hands": False}, *clips) == [every_view, every_view]
+
+
+@pytest.mark.parametrize(
+    ("labels", "recordings"),
+    [([[4, 3]] * 5 + [[5, 3]], [1, 1, 1, 3, 5, 1, 1, 1, 1]), ([[4, 5, 3], [4, 4, 3], [6, 3]], [1] * 9)],
+)
+def test_training_alone_expects_a_text_as_often_as_it_was_recorded(labels, recordings):
+    plain, balanced, inputs = build("seq2seq"), build("seq2seq"), batch()
+    balanced.count_recordings(labels)
+    assert torch.equal(balanced(**inputs).logits, plain(**inputs).logits)
+    gap = balanced.train()(**inputs).logits - plain.train()(**inputs).logits
+    assert gap[0, 0].exp().tolist() == pytest.approx(recordings, rel=1e-4)
 
 
 @pytest.mark.parametrize("beams", [1, 3])

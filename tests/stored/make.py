@@ -23,7 +23,8 @@ RECOGNIZER = {"max_steps": 300, "eval_steps": 300, "hidden_size": 24, "dropout":
 RECOGNIZER |= {"steps_per_gloss": 2, "batch_size": 16}
 RUNS = {
     "keypoints-signer": ("keypoints", "corpus", STACK | {"normalization": "signer", "extra_views": None}),
-    "keypoints": ("keypoints", "corpus", STACK),
+    "keypoints": ("keypoints", "corpus", STACK | {"pool_hands": False, "extra_views": ["shape", "place"]}),
+    "keypoints-pooled": ("keypoints", "corpus", STACK),
     "keti-luong": ("keti-luong", "corpus", {"unit": "word", "num_frames": 8, "augmentation_factor": 1, "dropout": 0}),
     "gloss2text": ("gloss2text", "corpus", GLOSSES),
     "gloss2text-stochastic": ("gloss2text-stochastic", "corpus", GLOSSES),

@@ -43,7 +43,7 @@ def test_a_part_that_is_new_starts_silent(corpus, tmp_path):
     signscribe.train("keypoints", own_corpus(tmp_path / "own", "hands"), tmp_path / "hands", TINY)
     weights = signscribe.adapt(tmp_path / "hands", corpus)[0].state_dict()
     assert not weights["encoder.projection.outputs.left_body.weight"].any()
-    assert weights["encoder.projection.outputs.left_hand.weight"].any()
+    assert weights["encoder.projection.outputs.hands.weight"].any()
 
 
 def test_from_beats_scratch_on_one_example_of_each_sign(cli, model, tmp_path):

@@ -22,6 +22,7 @@ class KeypointEncoderConfig(SignConfig):
     architecture: `transformer`, or anything else for a GRU.
     input_size: features in a frame.
     part_sizes: how those divide among the parts, if each part is to have an encoder of its own.
+    pool_hands: with `part_sizes`, read the hands as a pair with no left and right.
     convolution_layers: blocks of convolution over time in front of the GRU or Transformer.
     bidirectional: whether the GRU also reads backwards.
     norm_first: whether the Transformer normalises before each sublayer, which trains with little warm-up.
@@ -31,6 +32,7 @@ class KeypointEncoderConfig(SignConfig):
     architecture: str = "transformer"
     input_size: int = 248
     part_sizes: dict[str, int] | None = None
+    pool_hands: bool = False
     hidden_size: int = 256
     encoder_layers: int | None = 1
     dropout: float | None = 0.1
@@ -100,9 +102,10 @@ class KeypointEncoder(nn.Module):
         transformer = config.architecture == "transformer"
         projected = transformer or config.convolution_layers > 0 or config.part_sizes
         self.projection: nn.Module = nn.Identity()
-        if projected:
-            sizes = config.part_sizes
-            self.projection = PartEncoders(sizes, width, view) if sizes else nn.Linear(config.input_size, width)
+        if config.part_sizes:
+            self.projection = PartEncoders(config.part_sizes, width, view, config.pool_hands)
+        elif projected:
+            self.projection = nn.Linear(config.input_size, width)
         self.convolutions = nn.ModuleList(
             ConvolutionBlock(width, config.convolution_kernel_size, config.dropout)
             for _ in range(config.convolution_layers)

@@ -96,6 +96,8 @@ def _new_model(recipe: Recipe, processor: SignProcessor, texts: list[str]) -> An
     model = _from_settings(recipe, processor, settings)
     if isinstance(model, KeypointForCTC):
         model.learn_ngrams(labels)
+    if recipe.model.get("balance_texts"):
+        model.count_recordings(labels)
     if recipe.recognises:
         model.generation_config = GenerationConfig(num_beams=recipe.generation.num_beams, pad_token_id=BLANK)
         return model

@@ -70,6 +70,8 @@ class Schedule(Settings):
     """The learning rate falls to a fifth after each of these."""
     coupled_weight_decay: bool = False
     """Adam with an L2 penalty, in place of AdamW."""
+    muon: bool = False
+    """Where the optimiser is AdamW, the encoder's linear layers learn by Muon."""
     stop_below_learning_rate: PositiveFloat | None = None
     average_checkpoints: PositiveInt = 1
     """The mean of this many last checkpoints is kept instead of the best one, if it validates at least as well."""

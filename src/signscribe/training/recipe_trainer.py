@@ -11,6 +11,7 @@ from transformers import PrinterCallback, ProgressCallback, TrainerCallback
 
 from signscribe.errors import SignscribeError
 from signscribe.processing.examples import read_references
+from signscribe.training.muon import Muon
 from signscribe.training.recipe import Schedule
 from signscribe.training.trainer import SignTrainer
 
@@ -25,10 +26,14 @@ class RecipeTrainer(SignTrainer):
             kwargs["eval_dataset"] = rows.select(np.argsort(lengths, kind="stable"), keep_in_memory=True)
         super().__init__(protocol=schedule.protocol, **kwargs)
         self.schedule, self.kept = schedule, kept
+        args = self.args
+        adam = {"lr": args.learning_rate, "betas": (args.adam_beta1, args.adam_beta2), "eps": args.adam_epsilon}
         if schedule.coupled_weight_decay:
-            args = self.args
-            adam = {"lr": args.learning_rate, "betas": (args.adam_beta1, args.adam_beta2), "eps": args.adam_epsilon}
             self.optimizer_cls_and_kwargs = (torch.optim.Adam, adam | {"fused": True})
+        elif schedule.muon and args.optim.startswith("adamw_torch"):
+            layers = (layer for name, layer in self.model.named_modules() if name.startswith("encoder."))
+            matrices = [layer.weight for layer in layers if isinstance(layer, torch.nn.Linear)]
+            self.optimizer_cls_and_kwargs = (Muon, adam | {"fused": True, "matrices": matrices})
         self._loss_terms: defaultdict[str, Any] = defaultdict(float)
         self._step_of_last_terms = 0
         self.remove_callback(PrinterCallback)

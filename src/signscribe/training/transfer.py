@@ -27,7 +27,7 @@ from signscribe.training.recipe import Pretrained, Recipe, load_recipe
 _STRUCTURE = (
     *("architecture", "luong_score", "hidden_size", "encoder_layers", "decoder_layers", "bidirectional"),
     *("num_attention_heads", "intermediate_size", "norm_first", "convolution_layers", "convolution_kernel_size"),
-    *("extra_views", "steps_per_gloss", "frames_per_token"),
+    *("extra_views", "pool_hands", "steps_per_gloss", "frames_per_token"),
     *("fusion", "fusion_positions", "variational", "winner_takes_all", "competitors"),
     *("embedding_batch_norm", "tie_output", "backbone", "lstm_layers"),
 )
@@ -117,6 +117,7 @@ def _stale_layers(before: SignProcessor, now: SignProcessor) -> tuple[str, ...]:
         return (*stale, "encoder.projection.", "encoder.stack.gru.weight_ih_l0") if old != new else tuple(stale)
     for part, indices in new.parts.items():
         if [old.points[index] for index in old.parts.get(part, [])] != [new.points[index] for index in indices]:
-            layers = (f"encoders.{kind_of(part)}", f"outputs.left_{kind_of(part)}", f"outputs.right_{kind_of(part)}")
+            kind = kind_of(part)
+            layers = (f"encoders.{kind}", f"outputs.left_{kind}", f"outputs.right_{kind}", f"outputs.{kind}s")
             stale += [f"encoder.projection.{layer}." for layer in layers]
     return tuple(stale)

@@ -4,6 +4,7 @@ from typing import Any, Literal, get_args
 
 from signscribe.errors import unknown_name
 from signscribe.models.keypoint_encoder import KeypointEncoderConfig
+from signscribe.models.layers.parts import ExtraView
 from signscribe.models.seq2seq import SignSeq2SeqConfig
 
 Architecture = Literal["vanilla", "bahdanau", "luong", "transformer"]
@@ -17,9 +18,10 @@ class KeypointSeq2SeqConfig(SignSeq2SeqConfig, KeypointEncoderConfig):
         architecture: a GRU without attention (`vanilla`), with `bahdanau` or `luong` attention, or a `transformer`.
         encoder_layers, decoder_layers: by default 1 for the GRUs and Vaswani's 6 for the Transformer.
         dropout: by default the paper's 0.8 for the GRUs and Vaswani's 0.1 for the Transformer.
-        extra_views: further encoders, of the hands' `shape` alone and of their `place` and movement alone, if there
-            are `part_sizes` with hands. With any list, each encoder gets a readout that votes beside the decoder.
+        extra_views: further encoders that each see one aspect of the hands, if there are `part_sizes` with hands.
+            With any list, each encoder gets a readout that votes beside the decoder.
         mirror_views: at inference, also average over the clip's mirror image.
+        balance_texts: a text is no likelier for having been recorded more often. See `count_recordings`.
     """
 
     model_type = "keypoint_seq2seq"
@@ -29,8 +31,9 @@ class KeypointSeq2SeqConfig(SignSeq2SeqConfig, KeypointEncoderConfig):
     encoder_layers: int | None = None
     decoder_layers: int | None = None
     dropout: float | None = None
-    extra_views: list[Literal["shape", "place"]] | None = None
+    extra_views: list[ExtraView] | None = None
     mirror_views: bool = False
+    balance_texts: bool = False
 
     def __post_init__(self, **kwargs: Any) -> None:
         for name, choices in (("architecture", get_args(Architecture)), ("luong_score", get_args(LuongScore))):

@@ -1,7 +1,9 @@
 """A GRU or Transformer encoder-decoder on frames of keypoints."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from signscribe.models.keypoint_encoder import Blend, stack_settings
@@ -39,7 +41,21 @@ class KeypointSeq2SeqForConditionalGeneration(SignSeq2SeqModel):
         views = ["whole", *self.encoder.views] if config.extra_views is not None else []
         self.readouts = Readouts(config, views, self.encoder.output_size) if views else None
         self.vocabulary_layers = (*self.vocabulary_layers, *(f"readouts.outputs.{view}" for view in views))
+        self.repetition: Tensor | None
+        self.register_buffer("repetition", None, persistent=False)
         self.post_init()
+
+    def count_recordings(self, labels: Sequence[Sequence[int]]) -> None:
+        """Note how often the texts with each token were recorded, from the labels of all training clips.
+
+        Training adds the logarithm to the logits (Menon et al. 2021), so the weights need not learn it. Where no text
+        is repeated, that changes nothing.
+        """
+        recorded, distinct = (
+            torch.tensor([token for text in texts for token in text]).bincount(minlength=self.config.vocab_size)
+            for texts in (labels, set(map(tuple, labels)))
+        )
+        self.repetition = (recorded.clamp(min=1) / distinct.clamp(min=1)).log().to(self.device)
 
     @property
     def samples(self) -> int:
@@ -84,6 +100,6 @@ class KeypointSeq2SeqForConditionalGeneration(SignSeq2SeqModel):
         if not self.config.encoder_layers and (cache is None or not cache.length):  # later steps have their keys cached
             whole = whole + memory[1].sinusoids(whole.shape[1]).to(whole.dtype)
         votes = super()._votes(embedded, packing, (whole, memory[1]), cache, weights)
-        if self.readouts is None:
-            return votes
-        return votes + self.readouts.project(self._mean_of_samples(self.readouts(embedded, packing, memory, cache)))
+        if self.readouts is not None:
+            votes += self.readouts.project(self._mean_of_samples(self.readouts(embedded, packing, memory, cache)))
+        return [vote + self.repetition for vote in votes] if self.training and self.repetition is not None else votes

@@ -7,8 +7,13 @@ import torch
 from torch import Tensor, nn
 
 from signscribe.keypoints.descriptions import PLACE_FEATURES
+from signscribe.keypoints.points import HAND_JOINTS, HAND_PARENTS
 
-View = Literal["whole", "shape", "place"]
+ExtraView = Literal["shape", "place", "outline", "bones"]
+View = Literal["whole", ExtraView]
+_BOTH_HANDS = "hands"
+_OUTLINE = [4, 5, 12, 17, 20]
+"""Three fingertips and the outer knuckles. The wrist and the index's tip are among the features of the place."""
 
 
 class PartEncoders(nn.Module):
@@ -18,32 +23,53 @@ class PartEncoders(nn.Module):
 
     Args:
         sizes: the features of each part, as `describe_parts` gives them.
-        view: `shape` reads only the hands' shapes, and `place` everything else.
+        view: `shape` reads only the hands' shapes. The others read all parts, and of a hand's shape `place` reads two
+            points, `outline` seven, and `bones` the step from each joint to the next.
+        pool_hands: ignore which hand is which, since a hand tracker often changes its mind about that within a sign.
     """
 
-    def __init__(self, sizes: Mapping[str, int], width: int, view: View = "whole") -> None:
+    def __init__(self, sizes: Mapping[str, int], width: int, view: View = "whole", pool_hands: bool = False) -> None:
         super().__init__()
-        self.sizes, self.view, inner = dict(sorted(sizes.items())), view, 3 * width // 4
+        self.sizes, self.view, self.pool_hands, inner = dict(sorted(sizes.items())), view, pool_hands, 3 * width // 4
         read = [part for part in self.sizes if view != "shape" or kind_of(part) == "hand"]
         by_kind = {kind_of(part): self._viewed(part, torch.empty(0, sizes[part])).shape[1] for part in read}
         self.encoders = nn.ModuleDict({kind: _encoder(size, inner) for kind, size in by_kind.items()})
-        self.outputs = nn.ModuleDict({part: nn.Linear(inner, width, bias=False) for part in read})
+        encoded = {part: inner for part in read if not (pool_hands and kind_of(part) == "hand")}
+        encoded |= {_BOTH_HANDS: 2 * inner} if len(encoded) < len(read) else {}
+        self.outputs = nn.ModuleDict({part: nn.Linear(size, width, bias=False) for part, size in encoded.items()})
 
     def forward(self, features: Tensor) -> Tensor:
         """(frames, features) to (frames, width)."""
         parts, outputs = dict(zip(self.sizes, features.split(list(self.sizes.values()), dim=1), strict=True)), []
+        if self.pool_hands and "left_hand" in parts:
+            parts["left_hand"] = _unmirrored(parts["left_hand"])
         for kind, encoder in self.encoders.items():
             names = [name for name in parts if kind_of(name) == kind]
             stacked = torch.cat([self._viewed(name, parts[name]) for name in names])
             encoded = (encoder(stacked) * stacked[:, :1]).chunk(len(names))
+            if self.pool_hands and kind == "hand":
+                one, other = encoded[0], encoded[-1]
+                names, encoded = [_BOTH_HANDS], [torch.cat([one + other, other + (one - other).relu()], dim=1)]
             outputs += [self.outputs[name](own) for name, own in zip(names, encoded, strict=True)]
         return sum(outputs[1:], outputs[0])
 
     def _viewed(self, part: str, features: Tensor) -> Tensor:
         if self.view == "whole" or kind_of(part) != "hand":
             return features
-        shape, place = features[:, :-PLACE_FEATURES], features[:, -PLACE_FEATURES:]
-        return shape if self.view == "shape" else torch.cat([features[:, :1], place], dim=1)
+        if self.view == "shape":
+            return features[:, :-PLACE_FEATURES]
+        shape = features[:, 1 : -PLACE_FEATURES if self.view != "place" else 1].unflatten(1, (-1, 2))
+        if shape.shape[1] > len(HAND_JOINTS):  # only a whole hand has bones, which follow its points
+            joints = shape[:, : len(HAND_JOINTS)]
+            shape = joints[:, _OUTLINE] if self.view == "outline" else joints[:, 1:] - joints[:, HAND_PARENTS]
+        return torch.cat([features[:, :1], shape.flatten(1), features[:, -PLACE_FEATURES:]], dim=1)
+
+
+def _unmirrored(hand: Tensor) -> Tensor:
+    """Between the first feature and the last two, all are pairs of x and y."""
+    signs = hand.new_ones(hand.shape[1])
+    signs[1:-2:2] = -1
+    return hand * signs
 
 
 def kind_of(part: str) -> str:

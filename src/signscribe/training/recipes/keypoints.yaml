@@ -11,13 +11,15 @@ model:
   norm_first: true
   dropout: 0.1
   label_smoothing: 0.1
-  mixup: 0.5
-  extra_views: [shape, place]
+  mixup: 2.0
+  pool_hands: true
+  balance_texts: true
+  extra_views: [place, outline, bones]
 inputs:
   parts: [body, hands]
   normalization: parts
   sampling: fractional
-  frames_per_second: 12
+  frames_per_second: 10
   num_frames: 16
   picture_height: true
   trim: true
@@ -29,7 +31,7 @@ tokenizer:
 training:
   num_train_epochs: 8
   per_device_train_batch_size: 32
-  learning_rate: 0.003
+  learning_rate: 0.004
   lr_scheduler_type: cosine
   warmup_steps: 0.05
   weight_decay: 0.05
@@ -38,3 +40,4 @@ schedule:
   min_steps: 300
   max_draws_per_epoch: 24000
   metric: loss
+  muon: true
