@@ -46,6 +46,15 @@ def test_a_clip_of_one_sentence_has_the_same_text_with_timestamps(translate):
     assert result == translate(CLIPS[0])
 
 
+@pytest.mark.parametrize("before", [0, 50])
+def test_a_lone_sentence_among_held_hands_has_the_chunk_that_a_stream_gives(translate, before):
+    frames = np.arange(-before, len(CLIPS[0]) + 40).clip(0, len(CLIPS[0]) - 1)
+    whole = CLIPS[0][frames]
+    [chunk], [heard] = translate(whole, return_timestamps=True)["chunks"], translate.stream()([whole])
+    assert chunk == heard | {"score": pytest.approx(heard["score"], abs=1e-4)}
+    assert chunk["timestamp"][1] < whole.seconds - 1
+
+
 def test_signing_without_a_pause_is_cut_within_the_trained_lengths_and_loses_nothing(translate):
     long, longest = signing("HOUSE FIRE " * 12), translate.processor.inputs.longest_seconds
     result = translate(long, return_timestamps=True)

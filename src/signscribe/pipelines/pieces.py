@@ -83,8 +83,10 @@ def _pieces_of(inputs: KeypointInputs, blocks: Iterator[Keypoints], name: str, r
     if request.segment is False or not (asked or too_long or longest_rest(clip) >= STILL_SECONDS):
         return [whole]
     pieces = list(_cut(Cutter(inputs, clip, name), head))
-    # A clip of one sentence is read as the training clips were, with whatever lies around the signing.
-    return pieces if too_long or len(pieces) > 1 else [whole]
+    # A clip of one sentence is read as the training clips were, with whatever lies around the signing,
+    # unless times are asked for and that is a whole pause, which a stream leaves out too.
+    paused = asked and pieces and whole.loaded.seconds - pieces[0].loaded.seconds >= STILL_SECONDS
+    return pieces if too_long or paused or len(pieces) > 1 else [whole]
 
 
 def _cut(cutter: Cutter, blocks: Iterable[Keypoints]) -> Iterator[Piece]:
