@@ -83,7 +83,7 @@ def test_no_hands_gives_no_sentence(translate):
 def test_a_clip_longer_than_any_in_training_is_read_whole_on_request_and_flagged(translate):
     long = signing("HOUSE FIRE " * 10)
     assert "longest in training" in translate(long, segment=False)["warning"]
-    assert translate.processor(long)["input_features"].shape[1] == round(12 * long.seconds)
+    assert translate.processor(long)["input_features"].shape[1] == round(10 * long.seconds)
 
 
 def test_wrong_calls_are_named(translate, tmp_path):

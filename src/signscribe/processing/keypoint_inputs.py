@@ -43,6 +43,8 @@ class KeypointInputs(Inputs, ArrayFormat):
     num_frames: PositiveInt = 50
     frames_per_second: PositiveFloat | None = None
     """If set, longer clips get more frames, and `num_frames` is the least that any clip gets."""
+    least_extraction_fps: float = Field(default=0.0, ge=0)
+    """Videos are looked at this often even if fewer frames are read, so that short clips still fill `num_frames`."""
     trim: bool = False
     """Drop the frames before the first hand appears and after the last one leaves."""
     mirror: bool = False
@@ -74,7 +76,7 @@ class KeypointInputs(Inputs, ArrayFormat):
 
     @property
     def extraction_fps(self) -> float:
-        return self.frames_per_second or self.fps
+        return max(self.frames_per_second or self.fps, self.least_extraction_fps)
 
     @property
     def columns(self) -> list[str]:

@@ -1,4 +1,4 @@
-# The default choice: an encoder for each part, convolutions, and a small Transformer decoder, heavily augmented.
+# The default choice: four small convolutional encoders that vote with a Transformer decoder, heavily augmented.
 model:
   model_type: keypoint_seq2seq
   architecture: transformer
@@ -20,6 +20,7 @@ inputs:
   normalization: parts
   sampling: fractional
   frames_per_second: 10
+  least_extraction_fps: 12
   num_frames: 16
   picture_height: true
   trim: true
