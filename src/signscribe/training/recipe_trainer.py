@@ -19,6 +19,8 @@ SELECTION_KEY = "eval_selection_score"
 
 
 class RecipeTrainer(SignTrainer):
+    optimizer_cls_and_kwargs: Any
+
     def __init__(self, schedule: Schedule, kept: tuple[str, ...] = (), **kwargs: Any) -> None:
         """The weights whose names begin with one of `kept` learn at the schedule's `kept_learning_rate`."""
         if (rows := kwargs.get("eval_dataset")) is not None:  # a batch decodes until its longest sentence has ended
