@@ -73,6 +73,42 @@ def test_the_cut_falls_on_the_calmest_moment():
     assert first.forced and 62 <= first.end <= 70
 
 
+def spans_of_a_hand(*moves, fps=25, size=1.0, tremor=0.0):
+    """The seconds at which the spans start, for a hand of radius 1 that makes moves of (seconds, right, down)."""
+    rng = np.random.default_rng(0)
+    steps = [np.tile(np.divide(way, round(seconds * fps)), (round(seconds * fps), 1)) for seconds, *way in moves]
+    path = np.concatenate(steps).cumsum(axis=0)
+    ring = np.stack([np.cos(np.arange(21)), np.sin(np.arange(21))], axis=1)
+    xy = np.full((len(path), 42, 2), np.nan)
+    xy[:, 21:] = path[:, None] + size * ring + rng.normal(0, tremor, (len(path), 21, 2))
+    segmenter = Segmenter(fps, 0.5, 6)
+    return [span.start / fps for span, _ in segmenter.push(Keypoints.create(xy, "hands", fps)) + segmenter.close()]
+
+
+SIGN, HOLD = (1, 6, -4), (1.5, 0, 0)
+
+
+@pytest.mark.parametrize("fps", [12, 25, 60])
+@pytest.mark.parametrize(
+    ("move", "is_a_sign"),
+    [
+        ([(0.4, 0, 6)], False),  # the held sign is lowered
+        ([(0.08, 3, 0)], False),  # the tracker jumps
+        ([(0.08, 0, -4)], True),
+        ([(0.4, 6, 0)], True),
+        ([(0.2, 0, -3), (0.25, 0, 6)], True),
+        ([(0.9, 0, 6)], True),
+    ],
+)
+def test_which_brief_moves_between_two_holds_are_signs(move, is_a_sign, fps):
+    expected = [0, 2.5] if is_a_sign else [0]
+    assert spans_of_a_hand(SIGN, HOLD, *move, HOLD, fps=fps) == pytest.approx(expected, abs=0.2)
+
+
+def test_a_fist_that_the_tracker_shakes_has_still_paused():
+    assert spans_of_a_hand(SIGN, HOLD, SIGN, HOLD, size=0.5, tremor=0.028) == pytest.approx([0, 2.5], abs=0.2)
+
+
 @pytest.mark.parametrize("seconds", [2, 200])
 @pytest.mark.parametrize("kind", ["gone", "held"])
 def test_somebody_who_does_not_sign_gets_no_sentence(translate, kind, seconds):

@@ -1,27 +1,43 @@
 """Whether and how much somebody signs. Distances are in hand radii, so that the camera does not matter."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from signscribe.keypoints.clip import Keypoints
-from signscribe.keypoints.signer import HANDS, SHOULDER_WIDTH_IN_HAND_RADII, centre_and_radius
+from signscribe.keypoints.signer import HANDS, SHOULDER_WIDTH_IN_HAND_RADII, centre_and_radius, mean_of_seen
 
 _LAP = 1.35
 """A hand this many shoulder widths below the shoulders is at rest."""
 _BODY_RADIUS_IN_HAND_RADII = 6.0
+_TREMOR_SECONDS = 0.04
+"""Each frame is averaged with those of so long before it, so that the tracker's tremor counts for less."""
 
 
-def activity(clip: Keypoints, window: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each frame: whether a hand is up, how far it has ranged over the last `window` frames, and its last step.
+class Activity(NamedTuple):
+    """For each frame: whether a hand is up, how far it has ranged of late, its last step, and how far that was down."""
 
-    A frame's values depend on no later frame and on none before the window, so a stream gets those of a recording.
-    """
+    raised: np.ndarray
+    reach: np.ndarray
+    steps: np.ndarray
+    falls: np.ndarray
+
+
+def activity(clip: Keypoints, window: int) -> Activity:
+    """A frame's values depend on no later frame and on none before the `window`, so a stream gets a recording's."""
     hands, radii = _raised_hands(clip)
     unit = np.fmax.reduce(_trailing(radii, window), axis=-1)
-    return (
+    blur = min(round(_TREMOR_SECONDS * clip.fps), window - 1)
+    steadied = mean_of_seen(_trailing(hands, blur))[..., 0]
+    # The higher hand, because a tracker may change its mind about which is which.
+    heights = np.fmin.reduce(mean_of_seen(hands[..., 1])[..., 0], axis=1)
+    falls = np.divide(np.diff(heights, prepend=np.nan), unit, out=np.zeros(len(unit)), where=unit > 0)
+    return Activity(
         ~np.isnan(hands).all(axis=(1, 2, 3)),
-        _reach(_trailing(hands, window), unit),
+        _reach(_trailing(steadied, window - blur), unit),
         _reach(_trailing(hands, 1), unit),
+        np.nan_to_num(falls),
     )
 
 

@@ -1,10 +1,11 @@
 """Finding the stretches of signing in a recording, frame by frame, so that a stream is cut just as a file is."""
 
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
 
-from signscribe.keypoints.activity import activity
+from signscribe.keypoints.activity import Activity, activity
 from signscribe.keypoints.clip import Keypoints
 
 STILL_SECONDS = 0.8
@@ -16,7 +17,8 @@ _MARGIN_SECONDS = 0.2
 _FLICKER_SECONDS = 0.2
 _LOWERING_SECONDS = 0.6
 # In hand radii. The gap between the two keeps a tremor from starting and ending sentences.
-MOVING, _STILL = 0.45, 0.28
+MOVING, _STILL = 0.4, 0.25
+_UP_OR_DOWN, _WOBBLE = 1.5, 0.5
 
 
 @dataclass(frozen=True)
@@ -44,22 +46,24 @@ class PauseFinder:
         self._start: int | None = None
         self._forced = False
         self._steps: list[float] = []
+        self._falls: deque[float] = deque(maxlen=self.window + self._frames(_LOWERING_SECONDS) + 1)
 
     @property
     def first_needed(self) -> int:
         """No span that is yet to come starts before this frame."""
         return max(0, self._now - self._longest - 2 * self.window) if self._start is None else self._start
 
-    def push(self, raised: np.ndarray, reach: np.ndarray, steps: np.ndarray) -> list[Span]:
-        spans = [self._step(*frame) for frame in zip(raised.tolist(), reach.tolist(), steps.tolist(), strict=True)]
+    def push(self, frames: Activity) -> list[Span]:
+        spans = [self._step(*frame) for frame in zip(*(values.tolist() for values in frames), strict=True)]
         return [span for span in spans if span]
 
     def close(self) -> list[Span]:
         span = None if self._start is None else self._end_at_last_sight()
         return [span] if span else []
 
-    def _step(self, raised: bool, reach: float, step: float) -> Span | None:
+    def _step(self, raised: bool, reach: float, step: float, fall: float) -> Span | None:
         now, self._now = self._now, self._now + 1
+        self._falls.append(fall)
         gone = now - self._last_seen >= self._frames(_ABSENT_SECONDS)
         if raised:
             self._appeared, self._last_seen = now if gone else self._appeared, now
@@ -76,9 +80,8 @@ class PauseFinder:
             return self._end_at_last_sight()
         if raised and reach < _STILL:
             moved = now - self.window - self._began
-            span = self._end(self._began + max(moved, 0) + self._margin + 1)
-            # A single jump of resting hands is the tracker's doing.
-            return span if moved >= self._frames(_FLICKER_SECONDS) or self._began == self._appeared else None
+            span = self._end(self._began + max(moved + 2, self._margin))
+            return span if self._began == self._appeared or self._was_a_sign(moved) else None
         # While the hands are still or away, a pause may have begun that would end the sentence in time.
         patience = self._margin if raised and step > _STILL / 4 else self.window
         return self._cut(self._start) if now - self._start > LONGER_THAN_TRAINED * self._longest + patience else None
@@ -86,6 +89,15 @@ class PauseFinder:
     def _begin(self, frame: int, step: float) -> None:
         self._start = max(frame - (self._margin if frame == self._appeared else 0), self._last_end)
         self._began, self._forced, self._steps = frame, False, [step] * (self._now - self._start)
+
+    def _was_a_sign(self, moved: int) -> bool:
+        """Whether so many frames between two stills were more than a jump of the tracker, or a held sign's lowering."""
+        if moved >= self._frames(_LOWERING_SECONDS):
+            return True
+        depths = np.cumsum(self._falls)
+        if moved < self._frames(_FLICKER_SECONDS):
+            return bool(depths[-1] < -_UP_OR_DOWN)
+        return bool(depths[-1] < _UP_OR_DOWN or depths.min() < -_WOBBLE)
 
     def _is_held_up(self) -> bool:
         """Whether the hands came into view no longer ago than a sentence lasts, and are in no span yet."""
@@ -123,7 +135,7 @@ class Segmenter:
         self._kept = kept = frames if self._kept is None else Keypoints.joined([self._kept, frames])
         window = self._finder.window
         values = activity(kept[-len(frames) - window :], window)
-        found = self._with_frames(self._finder.push(*(value[-len(frames) :] for value in values)))
+        found = self._with_frames(self._finder.push(Activity(*(value[-len(frames) :] for value in values))))
         first = max(self._first_kept, min(self._finder.first_needed, self._first_kept + len(kept) - window))
         self._kept, self._first_kept = kept[first - self._first_kept :], first
         return found

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from PIL import Image
 
+from signscribe.keypoints.activity import Activity
 from signscribe.keypoints.segmentation import MOVING, PauseFinder
 from signscribe.models.layers.backbone import frame_features
 from signscribe.models.smkd.modeling_smkd import INPUT_NAMES
@@ -54,7 +55,7 @@ def moving_stretches(video: Video, shortest: float, longest: float) -> list[tupl
     for picture in video.frames(_WATCHING_FPS):
         recent.append(_cells(picture))
         reach, step = (np.ptp(list(recent)[first:], axis=0).max() * MOVING / _NOISE for first in (0, -2))
-        spans += finder.push(np.array([True]), np.array([reach]), np.array([step]))
+        spans += finder.push(Activity(*np.array([[1], [reach], [step], [0]])))
     return [(span.start / _WATCHING_FPS, span.end / _WATCHING_FPS, span.forced) for span in spans + finder.close()]
 
 
