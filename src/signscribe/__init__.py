@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from signscribe.training.trainer import SignTrainer
     from signscribe.training.transfer import adapt
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "Corpus",
     "CrossModalFusion",

@@ -24,7 +24,8 @@ ENCODER = {
 }
 ENCODER |= {"num_attention_heads": 2, "intermediate_size": 8, "convolution_layers": 1, "encoder_layers": 1}
 VIEWS = {"architecture": "transformer", "encoder_layers": 0, "extra_views": ["shape", "place"], "mirror_views": True}
-POOLED = VIEWS | {"extra_views": ["place", "outline", "bones"], "pool_hands": True}
+POOLED = VIEWS | {"extra_views": ["place", "outline", "bones", "fingers"], "pool_hands": True}
+POOLED |= {"shallow_parts": True, "progress": True, "salience": True}
 T5 = {"model_type": "t5", "d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "decoder_start_token_id": 0}
 BART = {"model_type": "bart", "d_model": 16, "encoder_layers": 1, "decoder_layers": 1, "encoder_ffn_dim": 8}
 CONFIGS = {
@@ -131,6 +132,32 @@ def test_each_view_is_blind_to_what_it_leaves_out():
     ]
 
 
+def test_the_fingers_view_sees_how_they_bend_and_not_where_the_hand_is_or_points():
+    xy = signing().to_layout("hands").xy
+    turned, bent = xy.copy(), xy.copy()
+    turned[:, 21:] = (xy[:, 21:] - xy[:, 21:22]) @ np.array([[0.6, 0.8], [-0.8, 0.6]]) + xy[:, 21:22] + 40
+    bent[:, [15, 16]] = xy[:, [16, 15]]
+    found = views_that_notice(POOLED | {"extra_views": ["shape", "fingers"]}, xy, turned, bent)
+    assert found == [{"whole", "shape"}, {"whole", "shape", "fingers"}]
+
+
+@pytest.mark.parametrize("progress", [False, True])
+def test_only_progress_tells_equal_frames_apart_and_it_is_a_share_of_the_clip(progress):
+    settings = ENCODER | {"convolution_layers": 0, "encoder_layers": 0, "progress": progress}
+    encoder = AutoModelForCTC.from_config(signscribe.KeypointCTCConfig(**settings)).eval().encoder
+    mask = torch.arange(9) < torch.tensor([[9], [3]])
+    long, short = encoder(torch.ones(2, 9, 36), mask).last_hidden_state
+    torch.testing.assert_close(long[1::3], short[:3])
+    assert torch.allclose(long[0], long[-1]) != progress
+
+
+def test_with_salience_the_text_steers_every_token_but_the_first():
+    model, inputs = build("pooled"), batch()
+    before = model(**inputs).logits
+    torch.nn.init.normal_(model.readouts.steering.weight)
+    assert (model(**inputs).logits != before)[0].any(dim=1).tolist() == [False, True, True]
+
+
 def test_pooled_hands_may_be_called_either_left_or_right_but_a_mirror_image_still_differs():
     clip = signing().to_layout("hands")
     clips = clip.xy, np.roll(clip.xy, 21, axis=1), clip.mirrored().xy
@@ -151,9 +178,10 @@ def test_training_alone_expects_a_text_as_often_as_it_was_recorded(labels, recor
     assert gap[0, 0].exp().tolist() == pytest.approx(recordings, rel=1e-4)
 
 
+@pytest.mark.parametrize("name", ["views", "pooled"])
 @pytest.mark.parametrize("beams", [1, 3])
-def test_the_readouts_decode_from_a_cache_as_they_do_without(beams):
-    model, inputs = build("views"), batch()
+def test_the_readouts_decode_from_a_cache_as_they_do_without(name, beams):
+    model, inputs = build(name), batch()
     options = {
         "num_beams": beams,
         "max_length": 7,

@@ -60,6 +60,14 @@ def test_the_rate_halves_on_schedule_and_tensorboard_gets_events(small, tmp_path
     assert "HOUSE" in AutoProcessor.from_pretrained(tmp_path / "model").tokenizer.get_vocab()
 
 
+@pytest.mark.parametrize(("everything", "gain"), [(False, 1), (True, 0.9**4)])
+def test_weight_decay_reaches_a_norms_gain_only_when_asked(small, tmp_path, everything, gain):
+    steady = {"lr": 1e-5, "weight_decay": 1e4, "lr_scheduler_type": "constant", "eval_steps": 4}
+    signscribe.train("keypoints", small, tmp_path / "model", TINY | steady | {"decay_all_weights": everything})
+    gains = load_file(tmp_path / "model/model.safetensors")["readouts.norm.weight"]
+    np.testing.assert_allclose(gains, gain, atol=1e-3)
+
+
 def test_the_best_checkpoint_is_kept_and_not_the_last(small, tmp_path, monkeypatch):
     scores, real = iter([10, 30, 20, 30]), signscribe.Scorer.scores
     monkeypatch.setattr(signscribe.Scorer, "scores", lambda self: real(self) | {"chrf": next(scores, 30)})

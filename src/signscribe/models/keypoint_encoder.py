@@ -23,6 +23,8 @@ class KeypointEncoderConfig(SignConfig):
     input_size: features in a frame.
     part_sizes: how those divide among the parts, if each part is to have an encoder of its own.
     pool_hands: with `part_sizes`, read the hands as a pair with no left and right.
+    shallow_parts: with `part_sizes`, each part's encoder has one layer in place of two.
+    progress: tell each frame how far through its clip it is.
     convolution_layers: blocks of convolution over time in front of the GRU or Transformer.
     bidirectional: whether the GRU also reads backwards.
     norm_first: whether the Transformer normalises before each sublayer, which trains with little warm-up.
@@ -33,6 +35,8 @@ class KeypointEncoderConfig(SignConfig):
     input_size: int = 248
     part_sizes: dict[str, int] | None = None
     pool_hands: bool = False
+    shallow_parts: bool = False
+    progress: bool = False
     hidden_size: int = 256
     encoder_layers: int | None = 1
     dropout: float | None = 0.1
@@ -76,12 +80,8 @@ class Blend:
 
     def frames(self, hidden: Tensor, packing: Packing) -> Tensor:
         """The other clip is stretched to this one's length."""
-        lengths, rows, steps = (
-            packing.lengths,
-            packing.flat_index // packing.length,
-            packing.flat_index % packing.length,
-        )
-        other = (lengths.cumsum(0) - lengths)[rows - 1] + steps * lengths[rows - 1] // lengths[rows]
+        lengths, rows = packing.lengths, packing.flat_index // packing.length
+        other = (lengths.cumsum(0) - lengths)[rows - 1] + packing.steps * lengths[rows - 1] // lengths[rows]
         return hidden.lerp(hidden.index_select(0, other), 1 - self.share)
 
     def paired(self, labels: Tensor) -> tuple[Tensor, Tensor]:
@@ -100,12 +100,13 @@ class KeypointEncoder(nn.Module):
         super().__init__()
         self.input_size, width = config.input_size, config.hidden_size
         transformer = config.architecture == "transformer"
-        projected = transformer or config.convolution_layers > 0 or config.part_sizes
+        projected = transformer or config.convolution_layers > 0 or config.part_sizes or config.progress
         self.projection: nn.Module = nn.Identity()
         if config.part_sizes:
-            self.projection = PartEncoders(config.part_sizes, width, view, config.pool_hands)
+            self.projection = PartEncoders(config.part_sizes, width, view, config.pool_hands, config.shallow_parts)
         elif projected:
             self.projection = nn.Linear(config.input_size, width)
+        self.progress = nn.Linear(1, width, bias=False) if config.progress else None
         self.convolutions = nn.ModuleList(
             ConvolutionBlock(width, config.convolution_kernel_size, config.dropout)
             for _ in range(config.convolution_layers)
@@ -138,6 +139,9 @@ class KeypointEncoder(nn.Module):
         hidden = self.projection(frames.to(next(self.parameters()).dtype))
         if blend is not None:
             hidden = blend.frames(hidden, packing)
+        if self.progress is not None:
+            shares = (packing.steps + 0.5) / packing.lengths[packing.flat_index // packing.length]
+            hidden = hidden + self.progress(shares[:, None].to(hidden.dtype) - 0.5)
         for block in self.convolutions:
             hidden = block(hidden, packing)
         weights = AttentionWeights([], []) if output_attentions else None

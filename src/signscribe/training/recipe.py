@@ -70,6 +70,8 @@ class Schedule(Settings):
     """The learning rate falls to a fifth after each of these."""
     coupled_weight_decay: bool = False
     """Adam with an L2 penalty, in place of AdamW."""
+    decay_all_weights: bool = False
+    """Weight decay also holds down biases and norms, whose gains would otherwise make up for what it takes."""
     muon: bool = False
     """Where the optimiser is AdamW, the encoder's linear layers learn by Muon."""
     stop_below_learning_rate: PositiveFloat | None = None

@@ -53,6 +53,11 @@ class RecipeTrainer(SignTrainer):
             optimizer.add_param_group(group | slower)
         return optimizer
 
+    def get_decay_parameter_names(self, model: torch.nn.Module) -> list[str]:
+        if self.schedule.decay_all_weights:
+            return [name for name, _ in model.named_parameters()]
+        return super().get_decay_parameter_names(model)
+
     def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> Any:
         if self.lr_scheduler is None and self.schedule.halve_every_epochs:
             period = self.schedule.halve_every_epochs * steps_per_epoch(len(self.train_dataset), self.args)

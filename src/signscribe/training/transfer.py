@@ -13,7 +13,7 @@ from signscribe.corpora import Corpus
 from signscribe.errors import SignscribeError
 from signscribe.models.keypoint_encoder import KeypointEncoderConfig
 from signscribe.models.keypoint_lm import KeypointLMConfig
-from signscribe.models.layers.parts import kind_of
+from signscribe.models.layers.parts import BOTH_HANDS, kind_of
 from signscribe.pipelines import load_pipeline
 from signscribe.processing import SignProcessor
 from signscribe.processing.gloss_inputs import FIRST_GLOSS_ID, GlossInputs
@@ -27,7 +27,7 @@ from signscribe.training.recipe import Pretrained, Recipe, load_recipe
 _STRUCTURE = (
     *("architecture", "luong_score", "hidden_size", "encoder_layers", "decoder_layers", "bidirectional"),
     *("num_attention_heads", "intermediate_size", "norm_first", "convolution_layers", "convolution_kernel_size"),
-    *("extra_views", "pool_hands", "steps_per_gloss", "frames_per_token"),
+    *("extra_views", "pool_hands", "shallow_parts", "progress", "salience", "steps_per_gloss", "frames_per_token"),
     *("fusion", "fusion_positions", "variational", "winner_takes_all", "competitors"),
     *("embedding_batch_norm", "tie_output", "backbone", "lstm_layers"),
 )
@@ -118,6 +118,7 @@ def _stale_layers(before: SignProcessor, now: SignProcessor) -> tuple[str, ...]:
     for part, indices in new.parts.items():
         if [old.points[index] for index in old.parts.get(part, [])] != [new.points[index] for index in indices]:
             kind = kind_of(part)
-            layers = (f"encoders.{kind}", f"outputs.left_{kind}", f"outputs.right_{kind}", f"outputs.{kind}s")
+            outputs = [f"left_{kind}", f"right_{kind}", *([BOTH_HANDS] if kind == "hand" else [])]
+            layers = [f"encoders.{kind}", *(f"outputs.{name}" for name in outputs)]
             stale += [f"encoder.projection.{layer}." for layer in layers]
     return tuple(stale)

@@ -20,6 +20,7 @@ class KeypointSeq2SeqConfig(SignSeq2SeqConfig, KeypointEncoderConfig):
         dropout: by default the paper's 0.8 for the GRUs and Vaswani's 0.1 for the Transformer.
         extra_views: further encoders that each see one aspect of the hands, if there are `part_sizes` with hands.
             With any list, each encoder gets a readout that votes beside the decoder.
+        salience: the readouts weigh each frame by its content, and the text steers them only from the second token on.
         mirror_views: at inference, also average over the clip's mirror image.
         balance_texts: a text is no likelier for having been recorded more often. See `count_recordings`.
     """
@@ -32,6 +33,7 @@ class KeypointSeq2SeqConfig(SignSeq2SeqConfig, KeypointEncoderConfig):
     decoder_layers: int | None = None
     dropout: float | None = None
     extra_views: list[ExtraView] | None = None
+    salience: bool = False
     mirror_views: bool = False
     balance_texts: bool = False
 

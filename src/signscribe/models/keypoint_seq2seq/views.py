@@ -71,31 +71,39 @@ class Readouts(nn.Module):
         # For each view: where to look, what to let through, and what the text alone suggests.
         self.steering = nn.Linear(config.hidden_size, 3 * self.count * width)
         self.keys = nn.ModuleList(nn.Linear(width, width, bias=False) for _ in views)
+        self.salience = nn.ModuleList(nn.Linear(width, self.heads, bias=False) for _ in views if config.salience)
         self.outputs = nn.ModuleDict({view: nn.Linear(width, config.vocab_size) for view in views})
 
     def forward(self, embedded: Tensor, packing: Packing, memory: Memory, cache: DecoderCache | None) -> Tensor:
         """From embedded tokens (tokens, hidden_size), the states (tokens, views, width) for `project`."""
         text = embedded + packing.sinusoids(embedded.shape[1]).to(embedded.dtype)
         text = self.norm(text + self.history(text, packing, None, cache))
-        queries, gates, priors = (_STEERING_SCALE * self.steering(text)).chunk(3, dim=1)
-        keys, values = self._keys_and_values(memory, cache)
+        steering = _STEERING_SCALE * self.steering(text)
+        if self.salience:  # before the first token there is no text, and steering would only be a way to overfit
+            steering = steering * (packing.steps > 0)[:, None]
+        queries, gates, priors = steering.chunk(3, dim=1)
+        keys, values, bias = self._attended(memory, cache)
         queries = split_heads(packing.unpack(queries).reshape(len(keys), -1, queries.shape[1]), keys.shape[1])
-        mask = None if memory[1].mask is None else memory[1].mask[:, None, None]
-        pooled = nn.functional.scaled_dot_product_attention(queries, keys, values, mask)
+        pooled = nn.functional.scaled_dot_product_attention(queries, keys, values, bias)
         pooled = packing.pack(pooled.transpose(1, 2).reshape(packing.rows, packing.length, -1))
         return priors.addcmul(pooled, 1 + gates).unflatten(1, (self.count, -1))
 
     def project(self, states: Tensor) -> list[Tensor]:
         return [output(own) for output, own in zip(self.outputs.values(), states.unbind(1), strict=True)]
 
-    def _keys_and_values(self, memory: Memory, cache: DecoderCache | None) -> tuple[Tensor, ...]:
+    def _attended(self, memory: Memory, cache: DecoderCache | None) -> tuple[Tensor, ...]:
+        """The keys, the values, and what each head adds to a frame's score whatever the text."""
         if cache is not None and self in cache.memory:
             return cache.memory[self]
         frames, packing = memory
-        positions = packing.sinusoids(self.width).to(frames.dtype)
-        views = zip(self.keys, frames.chunk(self.count, dim=1), strict=True)
-        keys = torch.cat([key(view + positions) for key, view in views], dim=1)
-        both = tuple(split_heads(packing.unpack(one), self.count * self.heads) for one in (keys, frames))
+        positions, views = packing.sinusoids(self.width).to(frames.dtype), frames.chunk(self.count, dim=1)
+        keys = torch.cat([key(view + positions) for key, view in zip(self.keys, views, strict=True)], dim=1)
+        salience = [layer(view) for layer, view in zip(self.salience, views, strict=False)]
+        bias = packing.unpack(torch.cat(salience, dim=1) if salience else keys.new_zeros(len(keys), 1))
+        if packing.mask is not None:
+            bias = bias.masked_fill(~packing.mask[..., None], -torch.inf)
+        heads = self.count * self.heads
+        attended = *(split_heads(packing.unpack(one), heads) for one in (keys, frames)), bias.mT[:, :, None]
         if cache is not None:
-            cache.memory[self] = both
-        return both
+            cache.memory[self] = attended
+        return attended

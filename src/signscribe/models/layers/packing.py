@@ -48,6 +48,11 @@ class Packing:
         """(tokens,): row × length + step."""
         return torch.arange(self.rows * self.length, device=self.device) if self.index is None else self.index
 
+    @property
+    def steps(self) -> Tensor:
+        """(tokens,): the position of each in its sequence."""
+        return self.offset + self.flat_index % self.length
+
     @cached_property
     def lengths(self) -> Tensor:
         """(rows,): the real positions of each."""

@@ -9,11 +9,13 @@ from torch import Tensor, nn
 from signscribe.keypoints.descriptions import PLACE_FEATURES
 from signscribe.keypoints.points import HAND_JOINTS, HAND_PARENTS
 
-ExtraView = Literal["shape", "place", "outline", "bones"]
+ExtraView = Literal["shape", "place", "outline", "bones", "fingers"]
 View = Literal["whole", ExtraView]
-_BOTH_HANDS = "hands"
+BOTH_HANDS = "hands"
+_HANDS_ALONE = ("shape", "fingers")
 _OUTLINE = [4, 5, 12, 17, 20]
 """Three fingertips and the outer knuckles. The wrist and the index's tip are among the features of the place."""
+_KNUCKLES = [5, 9, 13, 17]
 
 
 class PartEncoders(nn.Module):
@@ -23,19 +25,29 @@ class PartEncoders(nn.Module):
 
     Args:
         sizes: the features of each part, as `describe_parts` gives them.
-        view: `shape` reads only the hands' shapes. The others read all parts, and of a hand's shape `place` reads two
-            points, `outline` seven, and `bones` the step from each joint to the next.
+        view: `shape` reads only the hands' shapes, and `fingers` only their bones, with each hand turned upright. The
+            others read all parts, and of a hand's shape `place` reads two points, `outline` seven, and `bones` the step
+            from each joint to the next.
         pool_hands: ignore which hand is which, since a hand tracker often changes its mind about that within a sign.
+        shallow: give each encoder one layer as wide as the output, in place of two narrower ones.
     """
 
-    def __init__(self, sizes: Mapping[str, int], width: int, view: View = "whole", pool_hands: bool = False) -> None:
+    def __init__(
+        self,
+        sizes: Mapping[str, int],
+        width: int,
+        view: View = "whole",
+        pool_hands: bool = False,
+        shallow: bool = False,
+    ) -> None:
         super().__init__()
-        self.sizes, self.view, self.pool_hands, inner = dict(sorted(sizes.items())), view, pool_hands, 3 * width // 4
-        read = [part for part in self.sizes if view != "shape" or kind_of(part) == "hand"]
+        self.sizes, self.view, self.pool_hands = dict(sorted(sizes.items())), view, pool_hands
+        inner = width if shallow else 3 * width // 4
+        read = [part for part in self.sizes if view not in _HANDS_ALONE or kind_of(part) == "hand"]
         by_kind = {kind_of(part): self._viewed(part, torch.empty(0, sizes[part])).shape[1] for part in read}
-        self.encoders = nn.ModuleDict({kind: _encoder(size, inner) for kind, size in by_kind.items()})
+        self.encoders = nn.ModuleDict({kind: _encoder(size, inner, shallow) for kind, size in by_kind.items()})
         encoded = {part: inner for part in read if not (pool_hands and kind_of(part) == "hand")}
-        encoded |= {_BOTH_HANDS: 2 * inner} if len(encoded) < len(read) else {}
+        encoded |= {BOTH_HANDS: 2 * inner} if len(encoded) < len(read) else {}
         self.outputs = nn.ModuleDict({part: nn.Linear(size, width, bias=False) for part, size in encoded.items()})
 
     def forward(self, features: Tensor) -> Tensor:
@@ -49,7 +61,7 @@ class PartEncoders(nn.Module):
             encoded = (encoder(stacked) * stacked[:, :1]).chunk(len(names))
             if self.pool_hands and kind == "hand":
                 one, other = encoded[0], encoded[-1]
-                names, encoded = [_BOTH_HANDS], [torch.cat([one + other, other + (one - other).relu()], dim=1)]
+                names, encoded = [BOTH_HANDS], [torch.cat([one + other, other + (one - other).relu()], dim=1)]
             outputs += [self.outputs[name](own) for name, own in zip(names, encoded, strict=True)]
         return sum(outputs[1:], outputs[0])
 
@@ -58,11 +70,23 @@ class PartEncoders(nn.Module):
             return features
         if self.view == "shape":
             return features[:, :-PLACE_FEATURES]
-        shape = features[:, 1 : -PLACE_FEATURES if self.view != "place" else 1].unflatten(1, (-1, 2))
-        if shape.shape[1] > len(HAND_JOINTS):  # only a whole hand has bones, which follow its points
-            joints = shape[:, : len(HAND_JOINTS)]
-            shape = joints[:, _OUTLINE] if self.view == "outline" else joints[:, 1:] - joints[:, HAND_PARENTS]
-        return torch.cat([features[:, :1], shape.flatten(1), features[:, -PLACE_FEATURES:]], dim=1)
+        seen, shape, place = features[:, :1], features[:, 1:-PLACE_FEATURES], features[:, -PLACE_FEATURES:]
+        if self.view == "place":
+            return torch.cat([seen, place], dim=1)
+        if shape.shape[1] > 2 * len(HAND_JOINTS):  # only a whole hand has bones, which follow its points
+            shape = _of_joints(self.view, shape[:, : 2 * len(HAND_JOINTS)].unflatten(1, (-1, 2))).flatten(1)
+        return torch.cat([seen, shape] if self.view == "fingers" else [seen, shape, place], dim=1)
+
+
+def _of_joints(view: View, joints: Tensor) -> Tensor:
+    if view == "outline":
+        return joints[:, _OUTLINE]
+    bones = joints[:, 1:] - joints[:, HAND_PARENTS]
+    if view == "bones":
+        return bones
+    palm = joints[:, _KNUCKLES].mean(dim=1) - joints[:, 0]
+    x, y = (palm / (palm.norm(dim=1, keepdim=True) + 0.1)).unbind(1)  # a palm seen end on has no clear direction
+    return bones @ torch.stack([x, -y, y, x], dim=1).unflatten(1, (2, 2))
 
 
 def _unmirrored(hand: Tensor) -> Tensor:
@@ -80,7 +104,6 @@ def has_two_sides(sizes: Mapping[str, int]) -> bool:
     return all(sizes.get(f"left_{kind_of(part)}") == sizes.get(f"right_{kind_of(part)}") for part in sizes)
 
 
-def _encoder(size: int, width: int) -> nn.Module:
-    standardize = nn.BatchNorm1d(size, eps=1e-3, affine=False)
-    layers = nn.Linear(size, width), nn.LayerNorm(width), nn.GELU(), nn.Linear(width, width), nn.GELU()
-    return nn.Sequential(standardize, *layers)
+def _encoder(size: int, width: int, shallow: bool) -> nn.Module:
+    layers = [nn.BatchNorm1d(size, eps=1e-3, affine=False), nn.Linear(size, width), nn.LayerNorm(width), nn.GELU()]
+    return nn.Sequential(*layers, *([] if shallow else [nn.Linear(width, width), nn.GELU()]))

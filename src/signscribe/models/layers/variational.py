@@ -102,7 +102,7 @@ class LocalWinnerTakesAll(nn.Module):
             shape = (packing.samples * _NOISE_PERIOD, *blocks.shape[1:])
             self._table = key, _gumbel(torch.randint(-32768, 32768, shape, generator=generator)).to(blocks.device)
         sample = packing.flat_index // (packing.rows // packing.samples * packing.length)
-        position = (packing.flat_index % packing.length + packing.offset) % _NOISE_PERIOD
+        position = packing.steps % _NOISE_PERIOD
         return self._table[1].index_select(0, sample * _NOISE_PERIOD + position)
 
 

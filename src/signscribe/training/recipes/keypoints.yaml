@@ -1,4 +1,4 @@
-# The default choice: four small convolutional encoders that vote with a Transformer decoder, heavily augmented.
+# The default choice: five small convolutional encoders that vote with a Transformer decoder, heavily augmented.
 model:
   model_type: keypoint_seq2seq
   architecture: transformer
@@ -13,8 +13,11 @@ model:
   label_smoothing: 0.1
   mixup: 2.0
   pool_hands: true
+  shallow_parts: true
+  progress: true
   balance_texts: true
-  extra_views: [place, outline, bones]
+  extra_views: [place, outline, bones, fingers]
+  salience: true
 inputs:
   parts: [body, hands]
   normalization: parts
@@ -26,7 +29,7 @@ inputs:
   trim: true
   mirror: true
   distortion: 1.0
-  augmentation_factor: 32
+  augmentation_factor: 20
 tokenizer:
   unit: word
 training:
@@ -35,10 +38,11 @@ training:
   learning_rate: 0.004
   lr_scheduler_type: cosine
   warmup_steps: 0.05
-  weight_decay: 0.05
+  weight_decay: 0.25
   eval_steps: 0.25
 schedule:
   min_steps: 300
   max_draws_per_epoch: 24000
   metric: loss
+  decay_all_weights: true
   muon: true
