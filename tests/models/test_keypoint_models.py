@@ -24,8 +24,8 @@ ENCODER = {
 }
 ENCODER |= {"num_attention_heads": 2, "intermediate_size": 8, "convolution_layers": 1, "encoder_layers": 1}
 VIEWS = {"architecture": "transformer", "encoder_layers": 0, "extra_views": ["shape", "place"], "mirror_views": True}
-POOLED = VIEWS | {"extra_views": ["place", "outline", "bones", "fingers"], "pool_hands": True}
-POOLED |= {"shallow_parts": True, "progress": True, "salience": True}
+POOLED = VIEWS | {"extra_views": ["place", "outline", "upper_bones", "upper_fingers"], "pool_hands": True}
+POOLED |= {"shallow_parts": True, "progress": True, "salience": True, "gated_convolutions": True}
 T5 = {"model_type": "t5", "d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "decoder_start_token_id": 0}
 BART = {"model_type": "bart", "d_model": 16, "encoder_layers": 1, "decoder_layers": 1, "encoder_ffn_dim": 8}
 CONFIGS = {
@@ -132,13 +132,35 @@ def test_each_view_is_blind_to_what_it_leaves_out():
     ]
 
 
-def test_the_fingers_view_sees_how_they_bend_and_not_where_the_hand_is_or_points():
+@pytest.mark.parametrize("pooled", [False, True])
+@pytest.mark.parametrize(("upper", "lower"), [(0, 21), (21, 0)])
+def test_the_upper_views_read_the_higher_hand_and_of_its_fingers_only_how_they_bend(upper, lower, pooled):
     xy = signing().to_layout("hands").xy
-    turned, bent = xy.copy(), xy.copy()
-    turned[:, 21:] = (xy[:, 21:] - xy[:, 21:22]) @ np.array([[0.6, 0.8], [-0.8, 0.6]]) + xy[:, 21:22] + 40
-    bent[:, [15, 16]] = xy[:, [16, 15]]
-    found = views_that_notice(POOLED | {"extra_views": ["shape", "fingers"]}, xy, turned, bent)
-    assert found == [{"whole", "shape"}, {"whole", "shape", "fingers"}]
+    xy[:, upper : upper + 21, 1] -= 1000
+    turned, bent, other_bent, alone = (xy.copy() for _ in range(4))
+    hand = xy[:, upper : upper + 21]
+    turned[:, upper : upper + 21] = (hand - hand[:, :1]) @ np.array([[0.6, 0.8], [-0.8, 0.6]]) + hand[:, :1] + 40
+    for clip, wrist in ((bent, upper), (other_bent, lower)):
+        clip[:, [wrist + 15, wrist + 16]] = xy[:, [wrist + 16, wrist + 15]]
+    alone[:, lower : lower + 21] = np.nan
+    settings = POOLED | {"extra_views": ["upper_bones", "upper_fingers"], "pool_hands": pooled}
+    assert views_that_notice(settings, xy, turned, bent, other_bent, alone) == [
+        {"whole", "upper_bones"},
+        {"whole", "upper_bones", "upper_fingers"},
+        {"whole"},
+        {"whole", "upper_bones"},
+    ]
+
+
+def test_a_closed_gate_keeps_the_neighbouring_frames_out():
+    settings = ENCODER | {"encoder_layers": 0, "gated_convolutions": True}
+    encoder = AutoModelForCTC.from_config(signscribe.KeypointCTCConfig(**settings)).eval().encoder
+    clips = torch.randn(2, 3, 36)
+    clips[0, 1] = clips[1, 1]
+    assert not torch.allclose(*encoder(clips).last_hidden_state[:, 1])
+    encoder.convolutions[0].gate.requires_grad_(False).weight.zero_()
+    encoder.convolutions[0].gate.bias.zero_()
+    torch.testing.assert_close(*encoder(clips).last_hidden_state[:, 1])
 
 
 @pytest.mark.parametrize("progress", [False, True])
@@ -163,7 +185,7 @@ def test_pooled_hands_may_be_called_either_left_or_right_but_a_mirror_image_stil
     clips = clip.xy, np.roll(clip.xy, 21, axis=1), clip.mirrored().xy
     every_view = {"whole", *POOLED["extra_views"]}
     assert views_that_notice(POOLED, *clips) == [set(), every_view]
-    assert views_that_notice(POOLED | {"pool_hands": False}, *clips) == [every_view, every_view]
+    assert views_that_notice(POOLED | {"pool_hands": False}, *clips) == [every_view, {"whole", "place", "outline"}]
 
 
 @pytest.mark.parametrize(

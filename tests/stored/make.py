@@ -21,7 +21,7 @@ GLOSSES = STACK | {"search_num_beams": [], "average_checkpoints": 1}
 PIXELS = {"backbone": BACKBONE, "resize": 32, "crop": 32, "max_steps": 2, "eval_steps": 2, "streams": "both"}
 RECOGNIZER = {"max_steps": 300, "eval_steps": 300, "hidden_size": 24, "dropout": 0, "distortion": 0, "time_warp": 0}
 RECOGNIZER |= {"steps_per_gloss": 2, "batch_size": 16}
-PLAIN = STACK | {"shallow_parts": False, "progress": False, "salience": False}
+PLAIN = STACK | {"shallow_parts": False, "progress": False, "salience": False, "gated_convolutions": False}
 RUNS = {
     "keypoints-signer": ("keypoints", "corpus", PLAIN | {"normalization": "signer", "extra_views": None}),
     "keypoints": ("keypoints", "corpus", PLAIN | {"pool_hands": False, "extra_views": ["shape", "place"]}),

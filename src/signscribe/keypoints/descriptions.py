@@ -17,6 +17,8 @@ _TINY = 1e-6
 _WRIST_AND_INDEX_TIP = [0, 8]
 PLACE_FEATURES = 12
 """So many of a hand's last features say where it is and how it moves. Those before them give its shape."""
+CENTRE_Y = -7
+"""The one among them that says how low the hand is."""
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ class KeypointEncoderConfig(SignConfig):
     shallow_parts: with `part_sizes`, each part's encoder has one layer in place of two.
     progress: tell each frame how far through its clip it is.
     convolution_layers: blocks of convolution over time in front of the GRU or Transformer.
+    gated_convolutions: each frame scales what a convolution finds around it.
     bidirectional: whether the GRU also reads backwards.
     norm_first: whether the Transformer normalises before each sublayer, which trains with little warm-up.
     mixup: in training, each clip is blended with another by a share from Beta(mixup, mixup), and so is its loss.
@@ -46,6 +47,7 @@ class KeypointEncoderConfig(SignConfig):
     norm_first: bool = False
     convolution_layers: int = 0
     convolution_kernel_size: int = 5
+    gated_convolutions: bool = False
     mixup: float = 0.0
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -108,7 +110,7 @@ class KeypointEncoder(nn.Module):
             self.projection = nn.Linear(config.input_size, width)
         self.progress = nn.Linear(1, width, bias=False) if config.progress else None
         self.convolutions = nn.ModuleList(
-            ConvolutionBlock(width, config.convolution_kernel_size, config.dropout)
+            ConvolutionBlock(width, config.convolution_kernel_size, config.dropout, config.gated_convolutions)
             for _ in range(config.convolution_layers)
         )
         self.stack: nn.Module

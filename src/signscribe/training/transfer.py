@@ -27,7 +27,8 @@ from signscribe.training.recipe import Pretrained, Recipe, load_recipe
 _STRUCTURE = (
     *("architecture", "luong_score", "hidden_size", "encoder_layers", "decoder_layers", "bidirectional"),
     *("num_attention_heads", "intermediate_size", "norm_first", "convolution_layers", "convolution_kernel_size"),
-    *("extra_views", "pool_hands", "shallow_parts", "progress", "salience", "steps_per_gloss", "frames_per_token"),
+    *("extra_views", "pool_hands", "shallow_parts", "progress", "salience", "gated_convolutions"),
+    *("steps_per_gloss", "frames_per_token"),
     *("fusion", "fusion_positions", "variational", "winner_takes_all", "competitors"),
     *("embedding_batch_norm", "tie_output", "backbone", "lstm_layers"),
 )

@@ -4,6 +4,7 @@ model:
   architecture: transformer
   hidden_size: 128
   convolution_layers: 2
+  gated_convolutions: true
   encoder_layers: 0
   decoder_layers: 1
   num_attention_heads: 4
@@ -16,7 +17,7 @@ model:
   shallow_parts: true
   progress: true
   balance_texts: true
-  extra_views: [place, outline, bones, fingers]
+  extra_views: [place, outline, upper_bones, upper_fingers]
   salience: true
 inputs:
   parts: [body, hands]
