@@ -82,7 +82,7 @@ class Blend:
 
     def frames(self, hidden: Tensor, packing: Packing) -> Tensor:
         """The other clip is stretched to this one's length."""
-        lengths, rows = packing.lengths, packing.flat_index // packing.length
+        lengths, rows = packing.lengths, packing.row_index
         other = (lengths.cumsum(0) - lengths)[rows - 1] + packing.steps * lengths[rows - 1] // lengths[rows]
         return hidden.lerp(hidden.index_select(0, other), 1 - self.share)
 
@@ -142,7 +142,7 @@ class KeypointEncoder(nn.Module):
         if blend is not None:
             hidden = blend.frames(hidden, packing)
         if self.progress is not None:
-            shares = (packing.steps + 0.5) / packing.lengths[packing.flat_index // packing.length]
+            shares = (packing.steps + 0.5) / packing.lengths[packing.row_index]
             hidden = hidden + self.progress(shares[:, None].to(hidden.dtype) - 0.5)
         for block in self.convolutions:
             hidden = block(hidden, packing)

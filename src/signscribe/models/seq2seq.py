@@ -130,7 +130,7 @@ class SignSeq2SeqModel(SignModel):
                 cross_entropy, target=labels, reduction="none", label_smoothing=self.config.label_smoothing
             )
             losses = torch.stack([loss_of(vote.float()) for vote in (votes if self.training else [logits])]).mean(dim=0)
-            counted = 1 if shares is None else shares[answers.flat_index // answers.length]
+            counted = 1 if shares is None else shares[answers.row_index]
             text_loss = (losses * counted).sum()
             tokens = ((labels != IGNORED_LABEL) * counted).sum() if num_items_in_batch is None else num_items_in_batch
             terms = {name: value / tokens for name, value in self._penalties(encoded, packing, gloss_labels).items()}

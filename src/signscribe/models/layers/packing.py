@@ -49,6 +49,11 @@ class Packing:
         return torch.arange(self.rows * self.length, device=self.device) if self.index is None else self.index
 
     @property
+    def row_index(self) -> Tensor:
+        """(tokens,): the row of each."""
+        return self.flat_index // self.length
+
+    @property
     def steps(self) -> Tensor:
         """(tokens,): the position of each in its sequence."""
         return self.offset + self.flat_index % self.length
@@ -60,7 +65,7 @@ class Packing:
 
     def spaced(self, gap: int) -> Tensor:
         """(tokens,): their places if the rows lay one after another, `gap` apart."""
-        return torch.arange(len(self.flat_index), device=self.device) + gap * (self.flat_index // self.length)
+        return torch.arange(len(self.flat_index), device=self.device) + gap * self.row_index
 
     def split(self, tokens: int) -> Iterator["Packing"]:
         """For layers that treat each position alone: the places of so many tokens at a time."""
